@@ -1,0 +1,30 @@
+"""What the store hands to the engine: the rows that differ between two positions."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from app.domain.items import ItemRecord
+from app.domain.rows import NO_ROWS, RatingRows
+from app.domain.scale import Scale
+
+
+class Mark(NamedTuple):
+    """A position and its random token. A restored database repeats positions, never tokens."""
+
+    position: int
+    token: int
+
+
+@dataclass(slots=True)
+class Changes:
+    """The latest state of every row that changed, up to `mark`.
+
+    An erased user and a deleted item have no id, and take their ratings with them.
+    """
+
+    mark: Mark
+    scale: Scale
+    users: dict[int, str | None] = field(default_factory=dict)
+    items: dict[int, ItemRecord] = field(default_factory=dict)
+    dismissals: dict[tuple[int, int], bool] = field(default_factory=dict)
+    ratings: RatingRows = NO_ROWS

@@ -1,0 +1,60 @@
+"""Many ratings at once, as columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from app.domain.arrays import Bools, Int32s, Int64s
+
+# The value of a rating that is not there: deleted, or not yet given.
+ABSENT = -(2**31)
+
+
+@dataclass(frozen=True, slots=True)
+class RatingRows:
+    """Users and items are keys, values thousandths or ABSENT, times microseconds or NO_TIME."""
+
+    users: Int32s
+    items: Int32s
+    values: Int32s
+    times: Int64s
+
+    @classmethod
+    def of(
+        cls, users: ArrayLike, items: ArrayLike, values: ArrayLike, times: ArrayLike
+    ) -> "RatingRows":
+        return cls(
+            np.ascontiguousarray(users, np.int32),
+            np.ascontiguousarray(items, np.int32),
+            np.ascontiguousarray(values, np.int32),
+            np.ascontiguousarray(times, np.int64),
+        )
+
+    @classmethod
+    def from_table(cls, table: Sequence[Sequence[int]] | Int64s) -> "RatingRows":
+        """From rows of (user, item, value, time)."""
+        return cls.of(*np.asarray(table, np.int64).reshape(-1, 4).T)
+
+    @classmethod
+    def joined(cls, parts: Iterable["RatingRows"]) -> "RatingRows":
+        columns = zip(*(part.columns for part in (NO_ROWS, *parts)), strict=True)
+        return cls.of(*(np.concatenate(column) for column in columns))
+
+    @property
+    def columns(self) -> tuple[Int32s, Int32s, Int32s, Int64s]:
+        return self.users, self.items, self.values, self.times
+
+    def pairs(self) -> Int64s:
+        """One number for each (user, item), which sorts by user and then by item."""
+        return self.users.astype(np.int64) << 32 | self.items
+
+    def __getitem__(self, chosen: Bools | Int32s | Int64s | slice) -> "RatingRows":
+        return RatingRows.of(*(column[chosen] for column in self.columns))
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+
+NO_ROWS = RatingRows.from_table([])

@@ -1,0 +1,53 @@
+"""The rating scale. Ratings are whole thousandths everywhere inside, so sums are exact."""
+
+from dataclasses import dataclass
+
+from app.domain import limits
+from app.domain.errors import InvalidInput
+
+THOUSANDTHS = 1_000
+
+
+def to_thousandths(rating: float) -> int:
+    return round(rating * THOUSANDTHS)
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """The lowest and highest rating, in thousandths."""
+
+    low: int
+    high: int
+
+    @classmethod
+    def between(cls, minimum: float, maximum: float) -> "Scale":
+        bound = limits.SCALE_BOUND
+        if -bound <= minimum < maximum <= bound:
+            scale = cls(to_thousandths(minimum), to_thousandths(maximum))
+            if scale.low < scale.high:
+                return scale
+        raise InvalidInput(
+            f"{minimum:g} to {maximum:g} is no rating scale: the minimum must be below the "
+            f"maximum, and both between -{bound} and {bound}"
+        )
+
+    @property
+    def minimum(self) -> float:
+        return self.low / THOUSANDTHS
+
+    @property
+    def maximum(self) -> float:
+        return self.high / THOUSANDTHS
+
+    def check(self, value: int, field: str) -> None:
+        if not self.low <= value <= self.high:
+            raise InvalidInput(
+                f"{field}: {value / THOUSANDTHS:.10g} is off the scale {self}; send a rating on "
+                "it, or widen it with SLOPEONE_RATING_MIN and SLOPEONE_RATING_MAX"
+            )
+
+    def __str__(self) -> str:
+        return f"{self.minimum:g} to {self.maximum:g}"
+
+
+DEFAULT_SCALE = Scale(500, 5_000)

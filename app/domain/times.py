@@ -1,0 +1,53 @@
+"""Times, kept as whole microseconds since 1970 in UTC."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta
+
+from app.domain.errors import InvalidInput
+
+SECOND = 1_000_000
+# Below every real time, so "the later time wins" needs no case for a row that has none.
+NO_TIME = -1
+CLOCK_SLACK = 300 * SECOND
+# As seconds this is the year 5138, as milliseconds 1973.
+MILLISECONDS_FROM = 10**11
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?")
+_FORMS = "give RFC 3339 with a zone (2026-05-01T12:00:00Z), or Unix seconds or milliseconds"
+
+
+def now() -> int:
+    return time.time_ns() // 1_000
+
+
+def parse_time(value: object) -> int:
+    """Read a request's time: RFC 3339, or Unix seconds or milliseconds."""
+    if isinstance(value, str) and _NUMBER.fullmatch(value):
+        value = float(value)
+    if isinstance(value, str):
+        moment: float = _parse_rfc_3339(value)
+    elif isinstance(value, int | float) and not isinstance(value, bool) and value == value:
+        moment = value * (SECOND if value < MILLISECONDS_FROM else 1_000)
+    else:
+        raise InvalidInput(f"not a time; {_FORMS}")
+    if moment < 0:
+        raise InvalidInput(f"the time is before 1970; {_FORMS}")
+    if moment > now() + CLOCK_SLACK:
+        raise InvalidInput("the time is more than five minutes ahead; check the clock and zone")
+    return round(moment)
+
+
+def _parse_rfc_3339(text: str) -> int:
+    try:
+        return (datetime.fromisoformat(text.upper()) - _EPOCH) // _MICROSECOND
+    except (ValueError, TypeError):  # TypeError: it has no zone
+        raise InvalidInput(f"not a time; {_FORMS}") from None
+
+
+def format_time(moment: int) -> str | None:
+    if moment == NO_TIME:
+        return None
+    return (_EPOCH + moment * _MICROSECOND).isoformat().replace("+00:00", "Z")

@@ -1,0 +1,1 @@
+"""Ratings in memory and the algorithms over them. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""Writer, worker and imports: the only layer that knows both the store and the engine."""

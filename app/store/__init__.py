@@ -1,0 +1,1 @@
+"""The tables and all SQL, for SQLite and Postgres."""
