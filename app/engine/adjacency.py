@@ -1,0 +1,219 @@
+"""One side of the ratings matrix: a list of entries for each user, or for each item.
+
+Every version of the lists stays readable without a lock. A new entry goes into the spare room
+behind its list, where older versions do not look; any other change writes the list anew in the
+pool's free tail. When the tail runs out, the lists move to a fresh pool.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.domain.arrays import Int32s, Int64s
+from app.domain.rows import ABSENT
+from app.engine.compiled import kernel
+
+Number = TypeVar("Number", bound=np.generic)
+
+
+class Lists(NamedTuple):
+    """Owner o has the entries start[o] to start[o] + size[o], in no particular order.
+
+    `keys` names the other side. `times` is empty on the items' side.
+    """
+
+    start: Int64s
+    size: Int32s
+    keys: Int32s
+    values: Int32s
+    times: Int64s
+
+    def span(self, owner: int) -> slice:
+        first = int(self.start[owner])
+        return slice(first, first + int(self.size[owner]))
+
+
+class Entries(NamedTuple):
+    owners: Int32s
+    keys: Int32s
+    values: Int32s
+    times: Int64s
+
+
+@dataclass(slots=True)
+class Pool:
+    """The writer's view of the memory that versions share. Only `newest` may write to it."""
+
+    newest: Lists
+    room: Int32s
+    used: int
+
+
+def padded(array: NDArray[Number], length: int) -> NDArray[Number]:
+    """A copy, extended with zeros."""
+    longer = np.zeros(length, array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+def pack(entries: Entries, owners: int, *, timed: bool) -> Pool:
+    sizes = np.zeros(owners, np.int32)
+    _count(entries.owners, sizes)
+    pool = _allocate(sizes, 0, timed=timed)
+    _append_all(pool.newest, entries)
+    return pool
+
+
+def unpack(lists: Lists) -> Entries:
+    """The entries of timed lists, by owner."""
+    total = int(lists.size.sum())
+    start = np.cumsum(lists.size, dtype=np.int64) - lists.size
+    keys, values = np.empty(total, np.int32), np.empty(total, np.int32)
+    tight = Lists(start, np.zeros_like(lists.size), keys, values, np.empty(total, np.int64))
+    _copy_lists(lists, tight)
+    owners = np.repeat(np.arange(len(start), dtype=np.int32), lists.size)
+    return Entries(owners, keys, values, tight.times)
+
+
+def rewrite(
+    lists: Lists, pool: Pool, changes: Entries, old: Int32s, shape: tuple[int, int]
+) -> Pool:
+    """Apply changes that are sorted by owner. `old` holds the values that they replace."""
+    owners, keys = shape
+    marks = np.zeros(keys, np.bool_)
+    if pool.newest is not lists:
+        pool = _repack(lists, owners, 0)
+    elif len(pool.room) < owners:
+        pool.room = padded(pool.room, owners)
+    fresh = pool.newest._replace(
+        start=padded(pool.newest.start, owners), size=padded(pool.newest.size, owners)
+    )
+    if pool.used + _space_needed(fresh.size, pool.room, changes, old) > len(fresh.keys):
+        worst_case = _space_needed(fresh.size, np.zeros_like(pool.room), changes, old)
+        pool = _repack(fresh, owners, worst_case)
+        fresh = pool.newest
+    pool.newest = fresh
+    pool.used = _rewrite(fresh, pool.room, pool.used, changes, old, marks)
+    return pool
+
+
+def _allocate(sizes: Int32s, extra: int, *, timed: bool) -> Pool:
+    room = sizes + sizes // 16
+    used = int(room.sum())
+    # The tail costs nothing until it is written to, and a quarter keeps repacking rare.
+    capacity = used + used // 4 + extra + 4_096
+    lists = Lists(
+        np.cumsum(room, dtype=np.int64) - room,
+        np.zeros_like(sizes),
+        np.empty(capacity, np.int32),
+        np.empty(capacity, np.int32),
+        np.empty(capacity if timed else 0, np.int64),
+    )
+    return Pool(lists, room, used)
+
+
+def _repack(lists: Lists, owners: int, extra: int) -> Pool:
+    pool = _allocate(padded(lists.size, owners), extra, timed=len(lists.times) > 0)
+    _copy_lists(lists, pool.newest)
+    return pool
+
+
+@kernel
+def _append(lists: Lists, owner: int, key: int, value: int, times: Int64s, source: int) -> None:
+    at = lists.start[owner] + lists.size[owner]
+    lists.keys[at] = key
+    lists.values[at] = value
+    if len(lists.times):
+        lists.times[at] = times[source]
+    lists.size[owner] += 1
+
+
+@kernel
+def _count(owners: Int32s, sizes: Int32s) -> None:
+    for owner in owners:
+        sizes[owner] += 1
+
+
+@kernel
+def _append_all(lists: Lists, entries: Entries) -> None:
+    owners, keys, values, times = entries
+    for e in range(len(owners)):
+        _append(lists, np.int64(owners[e]), keys[e], values[e], times, e)
+
+
+@kernel
+def _copy_lists(source: Lists, target: Lists) -> None:
+    start, size, keys, values, times = source
+    for owner in range(len(size)):
+        for e in range(start[owner], start[owner] + size[owner]):
+            _append(target, owner, keys[e], values[e], times, e)
+
+
+@kernel
+def _plan(size: Int32s, room: Int32s, changes: Entries, old: Int32s, first: int) -> tuple[int, int]:
+    """Where the run of one owner's changes ends, and the new room it needs: 0 if it fits."""
+    owner = changes.owners[first]
+    end, replaces = first, False
+    while end < len(old) and changes.owners[end] == owner:
+        replaces |= old[end] != ABSENT
+        end += 1
+    longest = size[owner] + end - first
+    if replaces or longest > room[owner]:
+        return end, longest + longest // 8 + 2
+    return end, 0
+
+
+@kernel
+def _space_needed(size: Int32s, room: Int32s, changes: Entries, old: Int32s) -> int:
+    first, total = np.int64(0), 0
+    while first < len(old):
+        first, needed = _plan(size, room, changes, old, first)
+        total += needed
+    return total
+
+
+@kernel
+def _rewrite(
+    lists: Lists, room: Int32s, used: int, changes: Entries, old: Int32s, marks: NDArray[np.bool_]
+) -> int:
+    start, size, keys, values, times = lists
+    first = np.int64(0)
+    while first < len(old):
+        owner = np.int64(changes.owners[first])
+        end, needed = _plan(size, room, changes, old, first)
+        if needed:
+            former = range(start[owner], start[owner] + size[owner])
+            start[owner], size[owner], room[owner] = used, 0, needed
+            used += needed
+            for c in range(first, end):
+                marks[changes.keys[c]] = True
+            for e in former:
+                if not marks[keys[e]]:
+                    _append(lists, owner, keys[e], values[e], times, e)
+        for c in range(first, end):
+            marks[changes.keys[c]] = False
+            if changes.values[c] != ABSENT:
+                _append(lists, owner, changes.keys[c], changes.values[c], changes.times, c)
+        first = end
+    return used
+
+
+@kernel
+def find(lists: Lists, wanted: Entries, marks: Int32s) -> None:
+    """Fill in the values and times of `wanted`, which is sorted by owner. `marks` is zeros."""
+    owners, keys, values, times = wanted
+    first = 0
+    while first < len(owners):
+        owner, end = owners[first], first
+        while end < len(owners) and owners[end] == owner:
+            marks[keys[end]] = end + 1
+            end += 1
+        if owner < len(lists.size):
+            for e in range(lists.start[owner], lists.start[owner] + lists.size[owner]):
+                found = marks[lists.keys[e]]
+                if found > first:
+                    values[found - 1] = lists.values[e]
+                    times[found - 1] = lists.times[e]
+        first = end

@@ -1,0 +1,14 @@
+"""The named algorithms, which always equal their formulas. docs/algorithms.md has the notation.
+
+To add one, write a module with `terms` and `scores`, and give it a line in FORMULAS.
+"""
+
+from app.engine.exact import bipolar_slope_one, item_cosine, slope_one, weighted_slope_one
+from app.engine.exact.formula import Formula
+
+FORMULAS: dict[str, Formula] = {
+    "slope_one": slope_one,
+    "weighted_slope_one": weighted_slope_one,
+    "bipolar_slope_one": bipolar_slope_one,
+    "item_cosine": item_cosine,
+}

@@ -1,0 +1,38 @@
+"""Bi-polar Slope One (Lemire and Maclachlan, 2005): the weighted form, one side at a time.
+
+A co-rater counts only if both of their ratings lie on the same side of their own mean as r_i does
+of ū. One new rating moves a mean, and with it other ratings' sides, so no table is kept.
+"""
+
+import numpy as np
+
+from app.domain.arrays import Floats, Int32s
+from app.domain.scale import THOUSANDTHS
+from app.engine.exact import hops
+from app.engine.exact.formula import Terms, ratio
+from app.engine.exact.tables import Tables
+from app.engine.exact.weighted_slope_one import weigh
+from app.engine.profile import Profile
+from app.engine.ratings import Ratings
+
+
+def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:
+    differences, counts = np.zeros((2, len(profile.items)))
+    sides = _sides(profile)
+    for side in (-1, 1):
+        on_side = sides == side
+        differences[on_side], counts[on_side] = hops.differences(
+            ratings, item, profile.items[on_side], side
+        )
+    return weigh(profile, differences, counts)
+
+
+def scores(ratings: Ratings, tables: Tables, profile: Profile) -> Floats:
+    everything = np.arange(ratings.n_items, dtype=np.int32)
+    totals = hops.weighted(ratings, profile.items, profile.values, everything, _sides(profile))
+    return ratio(*totals) / THOUSANDTHS
+
+
+def _sides(profile: Profile) -> Int32s:
+    """1 above the mean, -1 below it and 0 on it, decided in whole numbers."""
+    return np.sign(profile.values.astype(np.int64) * profile.size - profile.total).astype(np.int32)

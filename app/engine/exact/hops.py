@@ -1,0 +1,202 @@
+"""Slope One terms with no table: from items to their raters, and on to those raters' items.
+
+Each function takes source items i with the values r_i, and answers for each target j a sum and
+a count, leaving out i = j.
+"""
+
+import numpy as np
+
+from app.domain.arrays import Floats, Int32s, Int64s
+from app.engine.adjacency import Lists
+from app.engine.compiled import kernel
+from app.engine.ratings import Ratings
+
+# Adding to scattered totals costs about this many times as much an entry as summing up a column.
+SCATTER_COST = 2
+
+
+def differences(
+    ratings: Ratings, item: int, others: Int32s, side: int | None = None
+) -> tuple[Floats, Floats]:
+    """Σ (r_item − r_other) over the co-raters of each other item, and their number."""
+    sides = None if side is None else np.array([side], np.int32)
+    source = np.array([item], np.int32)
+    sums, counts = weighted(ratings, source, np.zeros(1, np.int32), others, sides)
+    return -sums, counts
+
+
+def weighted(
+    ratings: Ratings, items: Int32s, values: Int32s, targets: Int32s, sides: Int32s | None = None
+) -> tuple[Floats, Floats]:
+    """Σ (dev_ji + r_i) c_ji and Σ c_ji. With `sides`, only ratings on i's side are counted.
+
+    A rater v who shares n sources adds n r_vj + Σ (r_i − r_vi) to every j that they rated, so
+    the first hop folds each rater into those two numbers.
+    """
+    pivots = None if sides is None else ratings.derived(_pivots)
+    folded = np.zeros((2 if sides is None else 6) * ratings.n_users, np.int64)
+    # The fold counts i = j like any other pair, so the totals start that much below zero.
+    totals = np.zeros(2 * ratings.n_items, np.int64)
+    _fold(ratings.by_item, items, values, sides, pivots, folded, totals)
+    if _rows_to_walk(ratings.by_user.size, folded) * SCATTER_COST < _size(ratings.by_item, targets):
+        _scatter(ratings.by_user, pivots, folded, totals)
+    else:
+        _gather(ratings.by_item, targets, pivots, folded, totals)
+    return totals[::2][targets].astype(np.float64), totals[1::2][targets].astype(np.float64)
+
+
+def plain(
+    ratings: Ratings, items: Int32s, values: Int32s, targets: Int32s
+) -> tuple[Floats, Floats]:
+    """Σ dev_ji and the number of i with c_ji > 0. Each pair has its own divisor, so no fold."""
+    shared = np.zeros(ratings.n_users + 1, np.int64)
+    _count_shared(ratings.by_item, items, shared)
+    bounds = np.cumsum(shared)
+    entries = np.empty(2 * int(bounds[-1]), np.int32)
+    _list_shared(ratings.by_item, items, bounds, entries)
+    sums, counts = np.empty((2, len(targets)))
+    scratch, touched = np.zeros(2 * len(items), np.int64), np.empty(len(items) + 1, np.int32)
+    _divide(ratings.by_item, items, targets, bounds, entries, scratch, touched, sums, counts)
+    return sums, counts
+
+
+def _pivots(ratings: Ratings) -> Int32s:
+    """Each user's mean rounded down plus rounded up: 2 r compares with it as r with the mean."""
+    whole, rest = np.divmod(ratings.user_sums, np.maximum(ratings.by_user.size, 1))
+    return np.asarray(2 * whole + (rest > 0), np.int32)
+
+
+@kernel
+def _place(user: int, value: int, pivots: Int32s | None) -> int:
+    """Where a rater's two numbers lie: one place, or one each for below, on and above the mean."""
+    rater = np.int64(np.uint32(user))
+    if pivots is None:
+        return 2 * rater
+    distance = 2 * value - pivots[rater]
+    return 6 * rater + 2 * (distance >= 0) + 2 * (distance > 0)
+
+
+@kernel
+def _fold(
+    by_item: Lists,
+    items: Int32s,
+    own: Int32s,
+    sides: Int32s | None,
+    pivots: Int32s | None,
+    folded: Int64s,
+    totals: Int64s,
+) -> None:
+    for p in range(len(items)):
+        item, rating, raters = items[p], own[p], 0
+        if sides is not None and sides[p] == 0:
+            continue
+        first = by_item.start[item]
+        users = by_item.keys[first : first + by_item.size[item]]
+        values = by_item.values[first : first + by_item.size[item]]
+        for e in range(len(users)):
+            at = _place(users[e], values[e], pivots)
+            counts = 1
+            if sides is not None:
+                counts = np.int64(at == 6 * users[e] + 2 + 2 * sides[p])
+            folded[np.uint64(at)] += counts
+            folded[np.uint64(at + 1)] += counts * (rating - values[e])
+            raters += counts
+        totals[2 * item] -= raters * rating
+        totals[2 * item + 1] -= raters
+
+
+@kernel
+def _gather(
+    by_item: Lists, targets: Int32s, pivots: Int32s | None, folded: Int64s, totals: Int64s
+) -> None:
+    for item in targets:
+        first = by_item.start[item]
+        users = by_item.keys[first : first + by_item.size[item]]
+        values = by_item.values[first : first + by_item.size[item]]
+        total = count = 0
+        for e in range(len(users)):
+            at = _place(users[e], values[e], pivots)
+            shared = folded[np.uint64(at)]
+            total += shared * values[e] + folded[np.uint64(at + 1)]
+            count += shared
+        totals[2 * item] += total
+        totals[2 * item + 1] += count
+
+
+@kernel
+def _scatter(by_user: Lists, pivots: Int32s | None, folded: Int64s, totals: Int64s) -> None:
+    for user in range(len(by_user.size)):
+        if _shares_any(folded, user, 2 if pivots is None else 6):
+            for e in range(by_user.start[user], by_user.start[user] + by_user.size[user]):
+                item, value = by_user.keys[e], by_user.values[e]
+                at = _place(np.int32(user), value, pivots)
+                totals[2 * item] += folded[at] * value + folded[at + 1]
+                totals[2 * item + 1] += folded[at]
+
+
+@kernel
+def _shares_any(folded: Int64s, user: int, width: int) -> bool:
+    return bool(folded[width * user] + folded[width * user + width - 2])
+
+
+@kernel
+def _rows_to_walk(sizes: Int32s, folded: Int64s) -> int:
+    width, total = len(folded) // max(len(sizes), 1), 0
+    for user in range(len(sizes)):
+        total += sizes[user] * _shares_any(folded, user, width)
+    return total
+
+
+def _size(lists: Lists, owners: Int32s) -> int:
+    return int(lists.size[owners].sum())
+
+
+@kernel
+def _count_shared(by_item: Lists, items: Int32s, shared: Int64s) -> None:
+    for item in items:
+        for e in range(by_item.start[item], by_item.start[item] + by_item.size[item]):
+            shared[by_item.keys[e]] += 1
+
+
+@kernel
+def _list_shared(by_item: Lists, items: Int32s, bounds: Int64s, entries: Int32s) -> None:
+    """List (source, value) by rater. Filling backwards turns the ends in `bounds` into starts."""
+    for p in range(len(items)):
+        item = items[p]
+        for e in range(by_item.start[item], by_item.start[item] + by_item.size[item]):
+            user = by_item.keys[e]
+            bounds[user] -= 1
+            entries[2 * bounds[user]] = p
+            entries[2 * bounds[user] + 1] = by_item.values[e]
+
+
+@kernel
+def _divide(
+    by_item: Lists,
+    items: Int32s,
+    targets: Int32s,
+    bounds: Int64s,
+    entries: Int32s,
+    pairs: Int64s,
+    touched: Int32s,
+    sums: Floats,
+    counts: Floats,
+) -> None:
+    for t in range(len(targets)):
+        item, found = targets[t], 0
+        for e in range(by_item.start[item], by_item.start[item] + by_item.size[item]):
+            user, value = by_item.keys[e], by_item.values[e]
+            shared = entries[2 * bounds[user] : 2 * bounds[user + 1]]
+            for s in range(len(shared) // 2):
+                at = 2 * np.int64(np.uint32(shared[2 * s]))
+                touched[np.uint64(found)] = shared[2 * s]
+                found += pairs[at + 1] == 0
+                pairs[at] += value - shared[2 * s + 1]
+                pairs[at + 1] += 1
+        total, relevant = 0.0, 0
+        for p in touched[:found]:
+            if items[p] != item:
+                total += pairs[2 * p] / pairs[2 * p + 1]
+                relevant += 1
+            pairs[2 * p] = pairs[2 * p + 1] = 0
+        sums[t], counts[t] = total, relevant

@@ -1,0 +1,56 @@
+"""Slope One terms from the table where it has both items, and by two hops where it does not."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from app.domain.arrays import Floats, Int32s
+from app.engine.exact import hops
+from app.engine.exact.dense import NO_SLOT, Cells
+from app.engine.exact.tables import Tables
+from app.engine.profile import Profile
+from app.engine.ratings import Ratings
+
+FromTable = Callable[[Cells, int, Int32s, Int32s, Floats, Floats], None]
+ByHops = Callable[[Ratings, Int32s, Int32s, Int32s], tuple[Floats, Floats]]
+
+
+def differences(
+    ratings: Ratings, tables: Tables, item: int, others: Int32s
+) -> tuple[Floats, Floats]:
+    """dev_ji c_ji and c_ji for one item j and several i; zeros for i = j."""
+    sums, counts = np.zeros((2, len(others)))
+    with tables.at(ratings) as table:
+        slots, own = table.slot_of[others], table.slot_of[item]
+        inside = (slots != NO_SLOT) & (own != NO_SLOT)
+        if own != NO_SLOT:
+            cells = table.cells[own].reshape(-1, 2)[slots[inside]]
+            sums[inside], counts[inside] = cells[:, 0] * -float(table.unit), cells[:, 1]
+    if not inside.all():
+        sums[~inside], counts[~inside] = hops.differences(ratings, item, others[~inside])
+    return sums, counts
+
+
+def totals(
+    ratings: Ratings, tables: Tables, profile: Profile, from_table: FromTable, by_hops: ByHops
+) -> tuple[Floats, Floats]:
+    """For every item, a sum and a count over the profile. The slow part holds no lock."""
+    with tables.at(ratings) as table:
+        slots = table.slot_of[profile.items]
+        inside = slots != NO_SLOT
+        held, outside = table.items, table.outside
+        held_sums, held_counts = np.zeros((2, len(held)))
+        from_table(
+            table.cells, table.unit, slots[inside], profile.values[inside], held_sums, held_counts
+        )
+        # The table may know items that are newer than these ratings.
+        sums, counts = np.zeros((2, len(table.slot_of)))
+    sums[held], counts[held] = held_sums, held_counts
+    if len(held) and not inside.all():
+        held = held[held < ratings.n_items]
+        more = by_hops(ratings, profile.items[~inside], profile.values[~inside], held)
+        sums[held] += more[0]
+        counts[held] += more[1]
+    if len(outside):
+        sums[outside], counts[outside] = by_hops(ratings, profile.items, profile.values, outside)
+    return sums[: ratings.n_items], counts[: ratings.n_items]

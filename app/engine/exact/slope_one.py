@@ -1,0 +1,23 @@
+"""Slope One (Lemire and Maclachlan, 2005): ū + the mean of dev_ji over the rated i ≠ j."""
+
+import numpy as np
+
+from app.domain.arrays import Floats
+from app.domain.scale import THOUSANDTHS
+from app.engine.exact import dense, hops, pairs
+from app.engine.exact.formula import Terms, ratio
+from app.engine.exact.tables import Tables
+from app.engine.profile import Profile
+from app.engine.ratings import Ratings
+
+
+def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:
+    differences, counts = pairs.differences(ratings, tables, item, profile.items)
+    deviations = ratio(differences, counts)
+    relevant = int(np.count_nonzero(counts))
+    return Terms(deviations / max(relevant, 1), relevant)
+
+
+def scores(ratings: Ratings, tables: Tables, profile: Profile) -> Floats:
+    deviations, relevant = pairs.totals(ratings, tables, profile, dense.plain, hops.plain)
+    return (profile.mean + ratio(deviations, relevant)) / THOUSANDTHS

@@ -1,0 +1,175 @@
+"""The deviation table of the most-rated items. It changes speed, never an answer."""
+
+import math
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.domain.arrays import Int32s
+from app.engine.adjacency import padded
+from app.engine.exact import dense
+from app.engine.exact.dense import NO_SLOT
+from app.engine.ratings import Ratings
+
+CELL_BYTES = (2, 4, 8)
+# Past this the table holds mostly zeros, and two hops through so few ratings are as quick.
+BYTES_PER_RATING = 80
+SMALL_TABLE_BYTES = 2**20
+# Cells are chosen wide enough for the most-rated item to grow by this factor.
+HEADROOM = 1.5
+# The table is rebuilt when this much more of the ratings could be inside it.
+DRIFT = 0.02
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which items get a slot, how many slots there are, and how a cell is stored."""
+
+    items: Int32s
+    slots: int
+    unit: int
+    cell_bytes: int
+
+    @classmethod
+    def choose(cls, ratings: Ratings, budget: int) -> "Layout":
+        unit = max(ratings.step, 1)
+        largest = _largest_cell(ratings, unit) * HEADROOM
+        cell_bytes = next(size for size in CELL_BYTES if largest < 2 ** (8 * size - 1))
+        worthwhile = SMALL_TABLE_BYTES + BYTES_PER_RATING * ratings.count * cell_bytes // 2
+        counts = ratings.by_item.size
+        rated = int(np.count_nonzero(counts))
+        slots = min(
+            math.isqrt(min(budget, worthwhile) // (2 * cell_bytes)), rated + rated // 32 + 16
+        )
+        popular = np.argsort(-counts, kind="stable")[: min(slots, rated)]
+        return cls(popular.astype(np.int32), slots, unit, cell_bytes)
+
+
+class Table:
+    """Sums and counts for every pair of `items`, exact for `ratings`."""
+
+    def __init__(self, ratings: Ratings, layout: Layout) -> None:
+        self.items, self.unit = layout.items, layout.unit
+        self.cells: dense.Cells = np.zeros(
+            (layout.slots, 2 * layout.slots), f"i{layout.cell_bytes}"
+        )
+        self.slot_of = np.full(ratings.n_items, NO_SLOT, np.int32)
+        self.slot_of[self.items] = np.arange(len(self.items))
+        if len(self.items):
+            sizes = 2 * ratings.by_user.size.astype(np.int64)
+            bounds = np.repeat(np.cumsum(sizes) - sizes, 2)
+            seen = np.empty(2 * ratings.count, np.int32)
+            dense.fill(self.cells, self.unit, ratings.by_item, self.items, bounds, seen)
+        self._settle(ratings)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.items, len(self.cells), self.unit, self.cells.itemsize)
+
+    def checksum(self) -> int:
+        return zlib.crc32(self.cells.reshape(-1).data)
+
+    def can_hold(self, ratings: Ratings) -> bool:
+        return ratings.step % self.unit == 0 and _largest_cell(ratings, self.unit) < 2 ** (
+            8 * self.cells.itemsize - 1
+        )
+
+    def move_to(self, ratings: Ratings) -> None:
+        """Update for another version of the ratings, later or earlier, at the cost of the change."""
+        self._admit_new_items(ratings)
+        old, new = self.ratings.by_user, ratings.by_user
+        users = max(len(old.size), len(new.size))
+        if old.keys is new.keys:
+            # Within one pool, a list that changed has moved or grown.
+            moved = padded(old.start, users) != padded(new.start, users)
+            changed = np.flatnonzero(moved | (padded(old.size, users) != padded(new.size, users)))
+        else:
+            changed = np.arange(users)
+        work = np.empty((3, len(self.cells)), np.int32)
+        dense.update(self.cells, self.unit, self.slot_of, changed, old, new, work)
+        self._settle(ratings)
+
+    def _admit_new_items(self, ratings: Ratings) -> None:
+        """An item with no ratings so far has all-zero cells, so a spare slot is exact for it."""
+        known, items = len(self.slot_of), ratings.n_items
+        if known < items:
+            self.slot_of = np.append(self.slot_of, np.full(items - known, NO_SLOT, np.int32))
+        spare = len(self.cells) - len(self.items)
+        if spare:
+            was_unrated = padded(self.ratings.by_item.size[:items], items) == 0
+            new = self._outside(ratings)
+            new = new[was_unrated[new]][:spare]
+            self.slot_of[new] = len(self.items) + np.arange(len(new))
+            self.items = np.append(self.items, new)
+
+    def _outside(self, ratings: Ratings) -> Int32s:
+        rated = ratings.by_item.size > 0
+        return np.flatnonzero(rated & (self.slot_of[: len(rated)] == NO_SLOT)).astype(np.int32)
+
+    def _settle(self, ratings: Ratings) -> None:
+        self.ratings = ratings
+        self.outside = self._outside(ratings)
+
+
+class Tables:
+    """Lends the table to one reader at a time, exact for that reader's version of the ratings."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self._table: Table | None = None
+        self._lock = threading.Lock()
+
+    @classmethod
+    def built(cls, ratings: Ratings, budget: int) -> "Tables":
+        tables = cls(budget)
+        tables.rebuild(ratings)
+        return tables
+
+    @contextmanager
+    def at(self, ratings: Ratings) -> Iterator[Table]:
+        """An empty table stands in while there is none that fits, and two hops do all the work."""
+        with self._lock:
+            table = self._table
+            if table is not None and table.ratings is not ratings and table.can_hold(ratings):
+                # An update that fails halfway must not leave its table behind.
+                self._table = None
+                table.move_to(ratings)
+                self._table = table
+            if table is not None and table.ratings is ratings:
+                yield table
+                return
+        yield Table(ratings, Layout(np.empty(0, np.int32), 0, 1, CELL_BYTES[0]))
+
+    def is_outgrown(self, ratings: Ratings) -> bool:
+        table = self._table
+        if table is None or not table.can_hold(ratings):
+            return True
+        counts = ratings.by_item.size
+        held = counts[table.items[table.items < len(counts)]].sum()
+        possible = counts[Layout.choose(ratings, self.budget).items].sum()
+        return bool(possible - held > DRIFT * ratings.count or held < possible == ratings.count)
+
+    def rebuild(self, ratings: Ratings) -> None:
+        self.drop()  # Two tables at once would break the budget.
+        table = Table(ratings, Layout.choose(ratings, self.budget))
+        with self._lock:
+            self._table = table
+
+    def drop(self) -> None:
+        with self._lock:
+            self._table = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Items and bytes."""
+        table = self._table
+        return (0, 0) if table is None else (len(table.items), table.cells.nbytes)
+
+
+def _largest_cell(ratings: Ratings, unit: int) -> int:
+    widest_difference = max(ratings.highest - ratings.lowest, unit) // unit
+    return int(ratings.by_item.size.max(initial=0)) * widest_difference

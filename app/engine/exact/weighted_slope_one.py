@@ -1,0 +1,24 @@
+"""Weighted Slope One (Lemire and Maclachlan, 2005): Σ (dev_ji + r_i) c_ji / Σ c_ji, i ≠ j."""
+
+from app.domain.arrays import Floats
+from app.domain.scale import THOUSANDTHS
+from app.engine.exact import dense, hops, pairs
+from app.engine.exact.formula import Terms, ratio
+from app.engine.exact.tables import Tables
+from app.engine.profile import Profile
+from app.engine.ratings import Ratings
+
+
+def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:
+    return weigh(profile, *pairs.differences(ratings, tables, item, profile.items))
+
+
+def weigh(profile: Profile, differences: Floats, counts: Floats) -> Terms:
+    deviations = ratio(differences, counts)
+    support = int(counts.sum())
+    return Terms((deviations + profile.values - profile.mean) * counts / max(support, 1), support)
+
+
+def scores(ratings: Ratings, tables: Tables, profile: Profile) -> Floats:
+    totals = pairs.totals(ratings, tables, profile, dense.weighted, hops.weighted)
+    return ratio(*totals) / THOUSANDTHS

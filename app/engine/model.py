@@ -1,0 +1,144 @@
+"""Everything that answers come from, at one position."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from app.domain.arrays import Bools
+from app.domain.changes import Changes, Mark
+from app.domain.rows import ABSENT, RatingRows
+from app.domain.scale import Scale
+from app.domain.times import NO_TIME
+from app.engine.auto import Auto, Fitted
+from app.engine.catalogue import Catalogue
+from app.engine.exact.tables import Tables
+from app.engine.profile import Profile
+from app.engine.ratings import Ratings
+from app.engine.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Immutable, but for the ids and the deviation tables, which its versions share."""
+
+    mark: Mark
+    scale: Scale
+    users: Vocabulary
+    catalogue: Catalogue
+    ratings: Ratings
+    tables: Tables
+    auto: Auto
+    dismissed: Mapping[int, frozenset[int]] = field(default_factory=dict)
+    refreshed_at: int = NO_TIME
+    # How many ratings have changed since `auto` was fitted.
+    unfitted: int = 0
+
+    @classmethod
+    def load(cls, everything: Changes, tables: Tables, fitted: Fitted) -> "Model":
+        """From the whole content of a database, which has no deleted ratings."""
+        users = Vocabulary()
+        users.learn(everything.users)
+        catalogue = Catalogue().updated(everything.items)
+        ratings = Ratings.build(everything.ratings, len(users.ids), len(catalogue))
+        auto = Auto.start(ratings, everything.scale, fitted)
+        dismissed = _dismissed({}, everything)
+        return cls(
+            everything.mark, everything.scale, users, catalogue, ratings, tables, auto, dismissed
+        )
+
+    def after(self, changes: Changes) -> "Model":
+        self.users.learn(changes.users)
+        catalogue = self.catalogue.updated(changes.items)
+        rows = changes.ratings
+        if orphans := self._orphans(changes):
+            rows = RatingRows.joined([rows, *orphans])
+            rows = rows[np.unique(rows.pairs(), return_index=True)[1]]
+        edit = self.ratings.apply(rows, len(self.users.ids), len(catalogue))
+        if changes.scale == self.scale:
+            auto, unfitted = self.auto.after(edit), self.unfitted + len(edit.rows)
+        else:
+            auto = Auto.start(edit.after, changes.scale, self.auto.fitted)
+            unfitted = self.unfitted + edit.after.count
+        return Model(
+            changes.mark,
+            changes.scale,
+            self.users,
+            catalogue,
+            edit.after,
+            self.tables,
+            auto,
+            _dismissed(self.dismissed, changes),
+            self.refreshed_at,
+            unfitted,
+        )
+
+    def refitted(self, fitted: Fitted, source: "Model", moment: int) -> "Model":
+        """With tables that were fitted on `source`, an earlier version of this model."""
+        return replace(
+            self,
+            auto=self.auto.refitted(fitted, self.ratings),
+            refreshed_at=moment,
+            unfitted=self.unfitted - source.unfitted,
+        )
+
+    @cached_property
+    def existing(self) -> Bools:
+        """An item exists while it is rated or in the catalogue."""
+        return (self.ratings.by_item.size > 0) | self.catalogue.listed
+
+    @cached_property
+    def visible(self) -> Bools:
+        return self.existing & ~self.catalogue.hidden
+
+    def item_key(self, item_id: str) -> int | None:
+        key = self.catalogue.key(item_id)
+        return key if key is not None and self.existing[key] else None
+
+    def profile(self, user_id: str | None) -> Profile:
+        return self.ratings.profile(None if user_id is None else self.users.keys.get(user_id))
+
+    def dismissed_by(self, user_id: str | None) -> frozenset[int]:
+        key = None if user_id is None else self.users.keys.get(user_id)
+        return frozenset() if key is None else self.dismissed.get(key, frozenset())
+
+    def _orphans(self, changes: Changes) -> list[RatingRows]:
+        """Deletions for the ratings of erased users and deleted items."""
+        ratings, deletions = self.ratings, []
+
+        def delete(users: ArrayLike, items: ArrayLike) -> None:
+            deletions.append(RatingRows.of(*np.broadcast_arrays(users, items, ABSENT, NO_TIME)))
+
+        for user, user_id in changes.users.items():
+            if user_id is None:
+                delete(user, ratings.profile(user).items)
+        for item, record in changes.items.items():
+            if record.item_id is None and item < ratings.n_items:
+                delete(ratings.by_item.keys[ratings.by_item.span(item)], item)
+        return deletions
+
+
+def _dismissed(
+    before: Mapping[int, frozenset[int]], changes: Changes
+) -> Mapping[int, frozenset[int]]:
+    erased = [user for user, name in changes.users.items() if name is None and user in before]
+    deleted = {item for item, record in changes.items.items() if record.item_id is None}
+    if not (changes.dismissals or erased or deleted):
+        return before
+    edited: dict[int, set[int]] = {user: set() for user in erased}
+    if deleted:
+        edited = {
+            u: set(items - deleted) for u, items in before.items() if items & deleted
+        } | edited
+    for (user, item), active in changes.dismissals.items():
+        if user not in edited:
+            edited[user] = set(before.get(user, ()))
+        (edited[user].add if active else edited[user].discard)(item)
+    after = dict(before)
+    for user, items in edited.items():
+        after[user] = frozenset(items)
+        if not items:
+            del after[user]
+    return after

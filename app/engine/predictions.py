@@ -1,0 +1,106 @@
+"""Predicted ratings."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+import numpy as np
+
+from app.domain.arrays import Floats, Int32s
+from app.domain.scale import THOUSANDTHS
+from app.engine.baseline import UNKNOWN_ITEM, baseline
+from app.engine.exact import FORMULAS, pairs
+from app.engine.model import Model
+from app.engine.profile import Profile
+
+AUTO = "auto"
+ALGORITHMS = (AUTO, *FORMULAS)
+# The table and two hops add the same terms in different orders. This hides the last bits.
+SHOWN_DECIMALS = 10
+
+
+class Prediction(TypedDict):
+    user_id: str
+    item_id: str
+    algorithm: str
+    predicted_rating: float
+    raw: float | None
+    basis: Literal["model", "baseline"]
+    support: int
+    own_rating: float | None
+
+
+def predict(model: Model, algorithm: str, wanted: Sequence[tuple[str, str]]) -> list[Prediction]:
+    """For (user id, item id) pairs, in their order."""
+    by_user: dict[str, dict[str, None]] = {}
+    for user_id, item_id in wanted:
+        by_user.setdefault(user_id, {})[item_id] = None
+    answers = {
+        (user_id, answer["item_id"]): answer
+        for user_id, item_ids in by_user.items()
+        for answer in _predict_for(model, algorithm, user_id, list(item_ids))
+    }
+    return [answers[pair] for pair in wanted]
+
+
+def held_to_scale(model: Model, profile: Profile, items: Int32s, raw: Floats) -> list[float]:
+    """The ratings to show: `raw`, or the baseline where that is NaN, within the scale."""
+    values: list[float] = raw.round(SHOWN_DECIMALS).tolist()
+    if math.isnan(sum(values)):
+        fallback = baseline(model.ratings, model.scale, profile, items)
+        values = np.where(np.isnan(raw), fallback, raw).round(SHOWN_DECIMALS).tolist()
+    low, high = model.scale.minimum, model.scale.maximum
+    return [low if value < low else high if value > high else value for value in values]
+
+
+def shown(raw: Floats) -> list[float | None]:
+    # Adding zero turns -0.0 into 0.0.
+    return [value + 0.0 if value == value else None for value in raw.round(SHOWN_DECIMALS).tolist()]
+
+
+def deviation(model: Model, a: str, b: str) -> tuple[float | None, int]:
+    """dev_ab and c_ab."""
+    first, second = model.item_key(a), model.item_key(b)
+    if first is None or second is None:
+        return None, 0
+    if first == second:
+        total, count = 0.0, int(model.ratings.by_item.size[first])
+    else:
+        other = np.array([second], np.int32)
+        sums, counts = pairs.differences(model.ratings, model.tables, first, other)
+        total, count = float(sums[0]), int(counts[0])
+    return (total / (count * THOUSANDTHS) + 0.0 if count else None), count
+
+
+def _predict_for(
+    model: Model, algorithm: str, user_id: str, item_ids: list[str]
+) -> list[Prediction]:
+    profile = model.profile(user_id)
+    keys = [UNKNOWN_ITEM if key is None else key for key in map(model.item_key, item_ids)]
+    items = np.array(keys, np.int32)
+    known = np.flatnonzero(items != UNKNOWN_ITEM)
+    raw, support = np.full(len(items), np.nan), np.zeros(len(items), np.int64)
+    if algorithm == AUTO:
+        raw[known], support[known] = model.auto.predict(model.ratings, profile, items[known])
+    else:
+        for at in known:
+            terms = FORMULAS[algorithm].terms(model.ratings, model.tables, profile, keys[at])
+            raw[at], support[at] = terms.value(profile), terms.support
+    rated = profile.items == keys[0] if len(keys) == 1 else np.isin(profile.items, items)
+    own = dict(zip(profile.items[rated].tolist(), profile.values[rated].tolist(), strict=True))
+    ratings = held_to_scale(model, profile, items, raw)
+    return [
+        {
+            "user_id": user_id,
+            "item_id": item_id,
+            "algorithm": algorithm,
+            "predicted_rating": rating,
+            "raw": value,
+            "basis": "baseline" if value is None else "model",
+            "support": count,
+            "own_rating": own[key] / THOUSANDTHS if key in own else None,
+        }
+        for item_id, key, rating, value, count in zip(
+            item_ids, keys, ratings, shown(raw), support.tolist(), strict=True
+        )
+    ]
