@@ -1,0 +1,25 @@
+"""Ratings and catalogue files: reading them as people have them, and writing exports.
+
+A file is unpacked (`source`), cut into rows (`delimited`, `records` or `workbook`), its columns
+are told apart (`layout`), and its cells are checked and staged (`ratings`, `catalogue`).
+"""
+
+from app.files.catalogue import StagedCatalogue, read_catalogue
+from app.files.export import Form, write_catalogue, write_ratings
+from app.files.options import DateOrder, ReadOptions
+from app.files.ratings import StagedRatings, read_ratings
+from app.files.report import BadRow, Report
+
+__all__ = [
+    "BadRow",
+    "DateOrder",
+    "Form",
+    "ReadOptions",
+    "Report",
+    "StagedCatalogue",
+    "StagedRatings",
+    "read_catalogue",
+    "read_ratings",
+    "write_catalogue",
+    "write_ratings",
+]

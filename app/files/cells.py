@@ -1,0 +1,71 @@
+"""Ids, ratings and text out of single cells."""
+
+import re
+import unicodedata
+
+from app.domain.errors import InvalidInput
+from app.domain.ids import ID_RULE, check_id
+from app.domain.scale import Scale, to_thousandths
+from app.files.guard import ROUNDED_NUMBER, WHOLE_WITH_POINT, unguarded
+from app.files.report import BadCell
+from app.files.table import Cell, NotText, Table, shown
+
+_DECIMAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+_STRAY_BYTE = re.compile(r"[\ud800-\udfff]")
+
+
+class IdReader:
+    def __init__(self, table: Table, role: str) -> None:
+        self._role, self._exact = role, table.exact
+        sample = [] if table.exact else table.sample(role)
+        self._drop_point = bool(sample) and all(map(WHOLE_WITH_POINT.fullmatch, sample))
+        self.notes = [f"{role} ids such as {sample[0]} without the .0"] if self._drop_point else []
+
+    def __call__(self, cell: Cell) -> str:
+        text = read_text(cell, self._role, self._exact)
+        if not text:
+            raise BadCell(f"the {self._role} is missing; fill it in or remove the row")
+        if not self._exact and isinstance(cell, str):
+            if "E+" in cell and ROUNDED_NUMBER.fullmatch(cell.strip()):
+                raise BadCell(
+                    f"{self._role} {shown(cell)} is a number that a spreadsheet has rounded; "
+                    "export it again with that column formatted as text"
+                )
+            if self._drop_point and WHOLE_WITH_POINT.fullmatch(cell.strip()):
+                text = text.removesuffix(".0")
+        try:
+            return check_id(text)
+        except InvalidInput:
+            raise BadCell(f"{self._role} {shown(cell)} is not an id; {ID_RULE}") from None
+
+
+def read_text(cell: Cell, role: str, exact: bool) -> str:
+    if isinstance(cell, NotText):
+        raise BadCell(f"{role} {shown(cell)} is neither text nor a number; correct it")
+    if not cell:
+        return ""
+    if not cell.isascii() and _STRAY_BYTE.search(cell):
+        raise BadCell(
+            f"{role} {shown(cell)} is not in the encoding of the lines above it; "
+            "save the whole file as UTF-8"
+        )
+    return cell if exact else unguarded(cell)
+
+
+def read_rating(cell: Cell, scale: Scale) -> int:
+    text = cell.spelling if isinstance(cell, NotText) else cell or ""
+    text = unicodedata.normalize("NFKC", text).strip().replace(",", ".").replace("−", "-")
+    if not text:
+        raise BadCell("the rating is missing; fill it in or remove the row")
+    if len(text) > 100 or not _DECIMAL.fullmatch(text):
+        raise BadCell(
+            f"rating {shown(cell)} is not a number; write one such as 4 or 4.5, or choose "
+            "another column with --columns"
+        )
+    value = to_thousandths(float(text))
+    if not scale.low <= value <= scale.high:
+        raise BadCell(
+            f"rating {shown(cell)} is off the scale {scale}; give the file's own scale with "
+            "--scale MIN MAX, or correct the rating"
+        )
+    return value

@@ -1,0 +1,40 @@
+"""Apostrophes that carry any text through a CSV file and a spreadsheet unharmed.
+
+`=1+1` is written `'=1+1`, so that it is no formula. Text that import would tidy or doubt, such as
+` a `, is written between two: `' a '`. Both tests look past the text's own apostrophes, so `'=1`
+gains one more and `'Til Dawn` none, and `unguarded` undoes `guarded` exactly.
+"""
+
+import re
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+# How a spreadsheet saves a long number, such as an ISBN, once it has dropped the last digits.
+ROUNDED_NUMBER = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}")
+# How a data frame saves whole numbers once their column has had a gap.
+WHOLE_WITH_POINT = re.compile(r"[0-9]+\.0")
+TOTAL = re.compile(r"(?i:(grand )?totals?:?)")
+_DOUBTED = re.compile("|".join(one.pattern for one in (ROUNDED_NUMBER, WHOLE_WITH_POINT, TOTAL)))
+
+
+def guarded(text: str) -> str:
+    if _needs_both(text):
+        return f"'{text}'"
+    return f"'{text}" if _is_formula(text) else text
+
+
+def unguarded(cell: str) -> str:
+    cell = cell.strip()
+    if not cell.startswith("'"):
+        return cell
+    if _needs_both(cell):
+        return cell[1:-1] if cell.endswith("'") else cell
+    return cell[1:] if _is_formula(cell) else cell
+
+
+def _needs_both(text: str) -> bool:
+    core = text.strip("'")
+    return core != core.strip() or bool(_DOUBTED.fullmatch(core))
+
+
+def _is_formula(text: str) -> bool:
+    return text.lstrip("'").startswith(_FORMULA_STARTS)
