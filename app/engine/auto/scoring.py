@@ -1,0 +1,74 @@
+"""From a profile to its shortlist's features: the steps that serving and tuning share."""
+
+
+from app.domain.arrays import Bools, Floats, Int32s
+from app.engine.auto import features, signals
+from app.engine.auto.factors import fold_in, predict_levels
+from app.engine.auto.fitted import Fitted
+from app.engine.auto.live import Live
+from app.engine.auto.numerics import Singles
+from app.engine.profile import Profile
+
+# The blend ranks this many items. More gained nothing on validation splits.
+SHORTLIST = 128
+
+
+def person(fitted: Fitted, live: Live, profile: Profile) -> Floats:
+    """The user's factors."""
+    scale = live.scale
+    return fold_in(
+        fitted.factors,
+        live.tallies,
+        live.mean,
+        scale.low,
+        scale.high,
+        profile.items,
+        profile.values,
+    )
+
+
+class Scoring:
+    """One profile, read against one version of the tables and the live signals."""
+
+    __slots__ = ("context", "fitted", "leanings", "live", "person", "reading")
+
+    def __init__(self, fitted: Fitted, live: Live, profile: Profile) -> None:
+        self.fitted, self.live = fitted, live
+        timed = fitted.timed and live.journal.length > 0
+        self.reading = signals.read(fitted.table, live, profile, timed=timed)
+        self.person = person(fitted, live, profile)
+        self.context, self.leanings = features.describe_profile(
+            self.reading,
+            fitted.factors,
+            live.tallies,
+            live.mean,
+            live.journal.now,
+            profile.items,
+            profile.times,
+        )
+
+    def shortlist(self, allowed: Bools) -> tuple[Singles, Int32s]:
+        """Each item's sum of signals, above zero where it may be listed, and the best by that."""
+        values, units = self.reading[:2]
+        return signals.shortlist(
+            values, units, signals.SHARES, self.live.tallies, allowed, SHORTLIST
+        )
+
+    def signals(self, items: Int32s) -> Singles:
+        return signals.gather(self.reading.values, self.reading.units, items)
+
+    def features(self, items: Int32s, scaled: Singles) -> Singles:
+        """`scaled` holds the items' signals."""
+        factors, tallies, mean = self.fitted.factors, self.live.tallies, self.live.mean
+        predicted = predict_levels(factors, tallies, mean, self.person, items)
+        return features.describe_items(
+            scaled,
+            signals.SHARES,
+            predicted,
+            self.context,
+            self.leanings,
+            factors,
+            tallies,
+            mean,
+            items,
+        )

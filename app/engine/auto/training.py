@@ -1,0 +1,115 @@
+"""Fitting the blend: softmax regression over each case's shortlist, by Adam."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.domain.arrays import Bools, Int64s
+from app.engine.auto.blend import Blend
+from app.engine.auto.features import CONTEXT, FEATURES
+from app.engine.auto.numerics import Singles
+
+# Chosen on validation splits; docs/auto.md says how.
+HIDDEN = 32
+BATCH = 32
+PASSES = 10
+FEWEST_STEPS = 300
+STEP = 0.01
+# The weight penalty is this much over the number of cases, so a small site gets a simple blend.
+PENALTY = 10.0
+_SEED = 1
+# The spread of features is measured on this many cases.
+_SAMPLE = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Cases:
+    """Shortlists with known answers. `listed` marks the places in use, and `wanted` the answers.
+
+    `answers` counts a case's answers, on its shortlist or not.
+    """
+
+    features: Singles
+    contexts: Singles
+    listed: Bools
+    wanted: Bools
+    answers: Int64s
+
+
+def train(cases: Cases, chosen: Int64s) -> Blend:
+    """On the chosen cases, each of which has an answer on its shortlist."""
+    random = np.random.default_rng(_SEED)
+    sample = random.permutation(chosen)[:_SAMPLE]
+    centre, unit = _standard(cases.features[sample].transpose(0, 2, 1)[cases.listed[sample]])
+    contexts = cases.contexts[chosen]
+    context_centre, context_unit = _standard(contexts)
+
+    flat = np.zeros(FEATURES + HIDDEN * (FEATURES + CONTEXT + 2), np.float32)
+    linear, from_features, from_context, offsets, output = weights = _parts(flat)
+    from_features[:] = random.normal(0, FEATURES**-0.5, from_features.shape)
+    from_context[:] = random.normal(0, 0.3 * CONTEXT**-0.5, from_context.shape)
+    output[:] = random.normal(0, 0.05, HIDDEN)
+    gradient, momentum, energy = np.zeros((3, len(flat)), np.float32)
+    slopes = _parts(gradient)
+    steps = max(FEWEST_STEPS, PASSES * len(chosen) // BATCH)
+    queue = chosen[:0]
+    for step in range(1, steps + 1):
+        if len(queue) < BATCH:
+            queue = random.permutation(chosen)
+        batch, queue = queue[:BATCH], queue[BATCH:]
+        features = (cases.features[batch] - centre[:, None]) * unit[:, None]
+        context = (cases.contexts[batch] - context_centre) * context_unit
+        _differentiate(weights, features, context, cases.listed[batch], cases.wanted[batch], slopes)
+        gradient += PENALTY / len(chosen) * flat
+        momentum += 0.1 * (gradient - momentum)
+        energy += 0.01 * (gradient * gradient - energy)
+        rate = STEP * (1 - step / (steps + 1)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+        flat -= rate * momentum / (np.sqrt(energy) + 1e-8)
+        # Unused weights shrink for ever, and denormals would slow every product.
+        flat[np.abs(flat) < 1e-8] = 0
+
+    from_features, from_context = from_features * unit, from_context * context_unit
+    offsets = offsets - from_features @ centre - from_context @ context_centre
+    limits = np.stack([contexts.min(axis=0), contexts.max(axis=0)])
+    return Blend(linear * unit, from_features, from_context, offsets, output.copy(), limits)
+
+
+def _standard(samples: Singles) -> tuple[Singles, Singles]:
+    """What to subtract from each column and multiply it by. A constant column is switched off."""
+    precise = samples.astype(np.float64)
+    spread = precise.std(axis=0)
+    unit = np.where(spread > 1e-4, 1 / np.maximum(spread, 0.02), 0)
+    return precise.mean(axis=0).astype(np.float32), unit.astype(np.float32)
+
+
+def _parts(flat: Singles) -> list[Singles]:
+    """Views of the weights, in the order of a Blend's fields."""
+    parts = np.split(flat, np.cumsum([FEATURES, HIDDEN * FEATURES, HIDDEN * CONTEXT, HIDDEN]))
+    parts[1], parts[2] = parts[1].reshape(HIDDEN, -1), parts[2].reshape(HIDDEN, -1)
+    return parts
+
+
+def _differentiate(
+    weights: list[Singles],
+    features: Singles,
+    context: Singles,
+    listed: Bools,
+    wanted: Bools,
+    slopes: list[Singles],
+) -> None:
+    """Write the gradient of the batch's mean cross-entropy into `slopes`."""
+    linear, from_features, from_context, offsets, output = weights
+    hidden = from_features @ features
+    hidden += (context @ from_context.T + offsets)[:, :, None]
+    np.maximum(hidden, 0, out=hidden)
+    scores = np.where(listed, linear @ features + output @ hidden, -np.inf)
+    chances = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
+    chances /= chances.sum(axis=1, keepdims=True)
+    errors = (chances - wanted / wanted.sum(axis=1, keepdims=True, dtype=np.float32)) / len(scores)
+    slopes[0][:] = (features @ errors[:, :, None]).sum(axis=0)[:, 0]
+    slopes[4][:] = (hidden @ errors[:, :, None]).sum(axis=0)[:, 0]
+    back = (hidden > 0) * errors[:, None, :]
+    slopes[1][:] = (back @ features.transpose(0, 2, 1)).sum(axis=0) * output[:, None]
+    per_case = back.sum(axis=2) * output
+    slopes[2][:] = per_case.T @ context
+    slopes[3][:] = per_case.sum(axis=0)

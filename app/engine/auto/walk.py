@@ -1,0 +1,70 @@
+"""The long tail: a random walk from an item to its raters and on to their items (RP3β).
+
+After Paudel, Christoffel, Newell and Bernstein, 2016. Each step is weighted by the rating's
+interest, so the walk never passes through a dislike. It covers every item, however rare.
+"""
+
+import numpy as np
+
+from app.domain.arrays import Int32s
+from app.domain.scale import Scale
+from app.engine.adjacency import Lists
+from app.engine.auto.neighbours import Table, keep_strongest
+from app.engine.auto.numerics import Singles, interest, level
+from app.engine.compiled import kernel
+
+# These three were chosen on validation splits; docs/auto.md says how.
+LINKS = 64
+LINKS_PER_RATER = 8
+POPULARITY_DISCOUNT = 0.4
+# Longer lists are sampled evenly, which keeps the work linear in the number of ratings.
+MOST_RATERS = 500
+MOST_ITEMS = 400
+
+
+def build(by_user: Lists, by_item: Lists, scale: Scale) -> Table:
+    n_items = len(by_item.size)
+    room = np.minimum(by_item.size.astype(np.int64) * LINKS_PER_RATER, LINKS)
+    table = Table.with_room(n_items, int(room.sum()))
+    discounts = (np.maximum(by_item.size, 1) ** -POPULARITY_DISCOUNT).astype(np.float32)
+    work = np.zeros((2, n_items + 1), np.float32)
+    reached, chosen = np.empty(n_items + 1, np.int32), np.empty(LINKS, np.int32)
+    _fill(table, by_user, by_item, scale.low, scale.high, discounts, work, reached, chosen)
+    return table
+
+
+@kernel
+def _fill(
+    table: Table,
+    by_user: Lists,
+    by_item: Lists,
+    low: int,
+    high: int,
+    discounts: Singles,
+    work: Singles,
+    reached: Int32s,
+    chosen: Int32s,
+) -> None:
+    sums, weights = work[0], work[1]
+    for item in range(len(by_item.size)):
+        raters, found = by_item.size[item], 0
+        stride = raters // MOST_RATERS + 1
+        for at in range(by_item.start[item], by_item.start[item] + raters, stride):
+            user = by_item.keys[at]
+            first, size = by_user.start[user], by_user.size[user]
+            step = size // MOST_ITEMS + 1
+            share = interest(level(by_item.values[at], low, high)) * stride * step / size
+            if share == 0:
+                continue
+            for to in range(first + (item + user) % step, first + size, step):
+                other = by_user.keys[to]
+                weight = share * interest(level(by_user.values[to], low, high))
+                reached[found] = other
+                found += (sums[other] == 0) & (weight > 0)
+                sums[other] += weight
+        sums[item] = 0
+        for at in range(found):
+            weights[at] = sums[reached[at]] * discounts[reached[at]] * discounts[item]
+            sums[reached[at]] = 0
+        links = chosen[: min(LINKS, raters * LINKS_PER_RATER)]
+        keep_strongest(table, item, reached, weights, weights[:found], links)
