@@ -10,6 +10,8 @@ from app.domain.arrays import Bools, Int32s, Int64s
 
 # The value of a rating that is not there: deleted, or not yet given.
 ABSENT = -(2**31)
+# A few megabytes: how many rows are handled at once where there may be millions.
+CHUNK_ROWS = 250_000
 
 
 @dataclass(frozen=True, slots=True)

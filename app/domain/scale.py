@@ -39,12 +39,16 @@ class Scale:
     def maximum(self) -> float:
         return self.high / THOUSANDTHS
 
-    def check(self, value: int, field: str) -> None:
-        if not self.low <= value <= self.high:
-            raise InvalidInput(
-                f"{field}: {value / THOUSANDTHS:.10g} is off the scale {self}; send a rating on "
-                "it, or widen it with SLOPEONE_RATING_MIN and SLOPEONE_RATING_MAX"
-            )
+    def thousandths(self, rating: float) -> int:
+        """Refuses a rating that is off the scale."""
+        if abs(rating) <= limits.SCALE_BOUND + 1:
+            value = to_thousandths(rating)
+            if self.low <= value <= self.high:
+                return value
+        raise InvalidInput(
+            f"the rating {rating:.10g} is off the scale {self}; send one on it, or widen it with "
+            "SLOPEONE_RATING_MIN and SLOPEONE_RATING_MAX"
+        )
 
     def __str__(self) -> str:
         return f"{self.minimum:g} to {self.maximum:g}"

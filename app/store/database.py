@@ -1,0 +1,75 @@
+"""Connections and transactions, and what their failures mean to a caller."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, ClassVar
+
+from sqlalchemy import URL, create_engine
+from sqlalchemy.exc import SQLAlchemyError
+
+from app.domain.errors import Unavailable
+from app.store.session import Session
+
+
+class Database(ABC):
+    SESSION: ClassVar[type[Session]]
+    BEGIN_READ: ClassVar[str]
+    BEGIN_WRITE: ClassVar[str]
+
+    def __init__(self, url: URL, connect_args: dict[str, Any]) -> None:
+        self._secrets = [str(s) for s in (url.password, url.query.get("password")) if s]
+        self.name = url.difference_update_query(["password"]).render_as_string()
+        # Transactions are begun by hand below, because the drivers' own ones are of the wrong kind.
+        self.engine = create_engine(
+            url,
+            connect_args=connect_args,
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+            pool_use_lifo=True,
+            pool_timeout=5,
+        )
+
+    @contextmanager
+    def connect(self) -> Iterator[Session]:
+        try:
+            with self.engine.connect() as connection:
+                yield self.SESSION(connection)
+        except (SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error) as error:
+            # Only the first line: the others can quote rows, and with them users' ids.
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            for secret in self._secrets:
+                cause = cause.replace(secret, "***")
+            raise Unavailable(f"the database failed: {cause}") from None
+
+    def read(self) -> AbstractContextManager[Session]:
+        """All statements see one snapshot."""
+        return self._transaction(self.BEGIN_READ)
+
+    def write(self) -> AbstractContextManager[Session]:
+        """Durable when the block ends, and undone if it raises."""
+        return self._transaction(self.BEGIN_WRITE)
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Session]:
+        with self.connect() as session:
+            session.connection.exec_driver_sql(begin)
+            yield session
+            session.connection.exec_driver_sql("COMMIT")
+
+    @abstractmethod
+    def migrating(self) -> AbstractContextManager[Session]:
+        """A write transaction that no other process's migration runs beside."""
+
+    def refuse_own_file(self, path: Path) -> None:  # noqa: B027
+        """Called before `path` is overwritten."""
+
+    def check_in(self) -> None:  # noqa: B027
+        """Called at every poll, to notice what a statement would not."""
+
+    def scrub(self) -> None:  # noqa: B027
+        """Remove what is left of erased ids from the files, where that is the service's job."""
+
+    def close(self) -> None:
+        self.engine.dispose()
