@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from app.domain.arrays import Int32s, Int64s
 from app.domain.rows import ABSENT
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, wide
 
 Number = TypeVar("Number", bound=np.generic)
 
@@ -66,14 +66,15 @@ def pack(entries: Entries, owners: int, *, timed: bool) -> Pool:
     return pool
 
 
-def unpack(lists: Lists) -> Entries:
-    """The entries of timed lists, by owner."""
+def unpack(lists: Lists, chosen: slice) -> Entries:
+    """The entries of a range of timed lists, by owner."""
+    lists = lists._replace(start=lists.start[chosen], size=lists.size[chosen])
     total = int(lists.size.sum())
     start = np.cumsum(lists.size, dtype=np.int64) - lists.size
     keys, values = np.empty(total, np.int32), np.empty(total, np.int32)
     tight = Lists(start, np.zeros_like(lists.size), keys, values, np.empty(total, np.int64))
     _copy_lists(lists, tight)
-    owners = np.repeat(np.arange(len(start), dtype=np.int32), lists.size)
+    owners = np.repeat(np.arange(len(start), dtype=np.int32) + chosen.start, lists.size)
     return Entries(owners, keys, values, tight.times)
 
 
@@ -140,7 +141,7 @@ def _count(owners: Int32s, sizes: Int32s) -> None:
 def _append_all(lists: Lists, entries: Entries) -> None:
     owners, keys, values, times = entries
     for e in range(len(owners)):
-        _append(lists, np.int64(owners[e]), keys[e], values[e], times, e)
+        _append(lists, wide(owners[e]), keys[e], values[e], times, e)
 
 
 @kernel
@@ -167,7 +168,7 @@ def _plan(size: Int32s, room: Int32s, changes: Entries, old: Int32s, first: int)
 
 @kernel
 def _space_needed(size: Int32s, room: Int32s, changes: Entries, old: Int32s) -> int:
-    first, total = np.int64(0), 0
+    first, total = wide(0), 0
     while first < len(old):
         first, needed = _plan(size, room, changes, old, first)
         total += needed
@@ -179,9 +180,9 @@ def _rewrite(
     lists: Lists, room: Int32s, used: int, changes: Entries, old: Int32s, marks: NDArray[np.bool_]
 ) -> int:
     start, size, keys, values, times = lists
-    first = np.int64(0)
+    first = wide(0)
     while first < len(old):
-        owner = np.int64(changes.owners[first])
+        owner = wide(changes.owners[first])
         end, needed = _plan(size, room, changes, old, first)
         if needed:
             former = range(start[owner], start[owner] + size[owner])

@@ -7,7 +7,7 @@ from app.domain.scale import THOUSANDTHS, Scale
 from app.engine.profile import Profile
 from app.engine.ratings import Ratings
 
-# Each mean starts from this many imagined neutral ratings. They are the usual small values for such biases.
+# Each mean starts from this many imagined neutral ratings.
 GLOBAL_DAMPING = 5
 USER_DAMPING = 5
 ITEM_DAMPING = 8

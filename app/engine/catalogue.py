@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -45,6 +46,13 @@ class Catalogue:
 
     def in_category(self, category: str) -> Int32s:
         return self.members.get(category, _NO_KEYS)
+
+    @cached_property
+    def search_texts(self) -> list[str]:
+        texts = [item_id.casefold() for item_id in self.ids[: len(self)]]
+        for key, record in self.entries.items():
+            texts[key] += f" {record.title or ''}".casefold()
+        return texts
 
     def updated(self, records: Mapping[int, ItemRecord]) -> "Catalogue":
         if not records:

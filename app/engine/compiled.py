@@ -8,11 +8,18 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
 
 from app.domain.cache import cache_folder
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+# Casts for use in kernels. One width spares a second compilation of the kernel that is called,
+# and an unsigned index spares the test for counting from the end.
+wide = cast(Callable[[int], int], np.int64)
+unsigned = cast(Callable[[int], int], np.uint64)
+key_index = cast(Callable[[int], int], np.uint32)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

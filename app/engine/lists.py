@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable
-from typing import NotRequired, TypedDict
+from typing import NotRequired
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from app.domain.arrays import Bools, Floats, Int32s
 from app.domain.scale import THOUSANDTHS

@@ -33,8 +33,10 @@ class Model:
     auto: Auto
     dismissed: Mapping[int, frozenset[int]] = field(default_factory=dict)
     refreshed_at: int = NO_TIME
-    # How many ratings have changed since `auto` was fitted.
-    unfitted: int = 0
+    # Running counts: of changed ratings, of those that `auto` was fitted on, and of erasures.
+    edits: int = 0
+    fitted_edits: int = 0
+    erasures: int = 0
 
     @classmethod
     def load(cls, everything: Changes, tables: Tables, fitted: Fitted) -> "Model":
@@ -58,31 +60,31 @@ class Model:
             rows = rows[np.unique(rows.pairs(), return_index=True)[1]]
         edit = self.ratings.apply(rows, len(self.users.ids), len(catalogue))
         if changes.scale == self.scale:
-            auto, unfitted = self.auto.after(edit), self.unfitted + len(edit.rows)
+            auto, edits = self.auto.after(edit), len(edit.rows)
         else:
-            auto = Auto.start(edit.after, changes.scale, self.auto.fitted)
-            unfitted = self.unfitted + edit.after.count
-        return Model(
-            changes.mark,
-            changes.scale,
-            self.users,
-            catalogue,
-            edit.after,
-            self.tables,
-            auto,
-            _dismissed(self.dismissed, changes),
-            self.refreshed_at,
-            unfitted,
+            auto, edits = Auto.start(edit.after, changes.scale, self.auto.fitted), edit.after.count
+        return replace(
+            self,
+            mark=changes.mark,
+            scale=changes.scale,
+            catalogue=catalogue,
+            ratings=edit.after,
+            auto=auto,
+            dismissed=_dismissed(self.dismissed, changes),
+            edits=self.edits + edits,
+            erasures=self.erasures + len(orphans),
         )
 
     def refitted(self, fitted: Fitted, source: "Model", moment: int) -> "Model":
-        """With tables that were fitted on `source`, an earlier version of this model."""
-        return replace(
-            self,
-            auto=self.auto.refitted(fitted, self.ratings),
-            refreshed_at=moment,
-            unfitted=self.unfitted - source.unfitted,
-        )
+        """With tables fitted on `source`, unless it is of another load or the present are newer."""
+        if source.users is not self.users or source.edits < self.fitted_edits:
+            return self
+        auto = self.auto.refitted(fitted, self.ratings)
+        return replace(self, auto=auto, refreshed_at=moment, fitted_edits=source.edits)
+
+    @property
+    def unfitted(self) -> int:
+        return self.edits - self.fitted_edits
 
     @cached_property
     def existing(self) -> Bools:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, TypedDict
+from typing import Literal
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from app.domain.arrays import Floats, Int32s
 from app.domain.scale import THOUSANDTHS

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from app.domain.arrays import Bools, Floats, Int32s
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, wide
 
 TIE_DECIMALS = 9
 _TIE_FACTOR = 10.0**TIE_DECIMALS
@@ -45,7 +45,7 @@ def select_best(scores: Floats, allowed: Bools, id_rank: Int32s, heap: Int32s, k
                 bar = (keys[0] - 1) / _TIE_FACTOR
     for end in range(size - 1, 0, -1):
         worst = heap[0]
-        _sink(heap, keys, id_rank, end, np.int64(heap[end]), keys[end])
+        _sink(heap, keys, id_rank, end, wide(heap[end]), keys[end])
         heap[end] = worst
     return min(found, size)
 
@@ -60,7 +60,7 @@ def _sink(heap: Int32s, keys: Floats, id_rank: Int32s, size: int, index: int, ke
             keys[child + 1], heap[child + 1], keys[child], heap[child], id_rank
         ):
             child += 1
-        if not _worse(keys[child], heap[child], key, np.int32(index), id_rank):
+        if not _worse(keys[child], heap[child], key, index, id_rank):
             break
         heap[at], keys[at] = heap[child], keys[child]
         at = child

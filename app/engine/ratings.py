@@ -1,14 +1,15 @@
 """The ratings matrix, as immutable versions: a reader never sees half of an update."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from app.domain.arrays import Int32s, Int64s
-from app.domain.rows import ABSENT, NO_ROWS, RatingRows
+from app.domain.rows import ABSENT, CHUNK_ROWS, NO_ROWS, RatingRows
 from app.domain.times import NO_TIME
 from app.engine import adjacency
 from app.engine.adjacency import Entries, Lists, Pool, padded
@@ -54,7 +55,7 @@ class Ratings:
         return cls(pools[0].newest, pools[1].newest, *sums, *summary, pools)
 
     def apply(self, rows: RatingRows, users: int = 0, items: int = 0) -> "Edit":
-        """Set ratings, or delete them with ABSENT. No pair may stand twice. One thread at a time."""
+        """Set ratings, or delete them with ABSENT; no pair twice, and one thread at a time."""
         users, items = _shape(rows, max(users, self.n_users), max(items, self.n_items))
         rows = rows[np.argsort(rows.users, kind="stable")]
         old = Entries(
@@ -108,9 +109,15 @@ class Ratings:
             self._derived[compute] = compute(self)
         return cast(T, self._derived[compute])
 
-    def rows(self) -> RatingRows:
-        """Every rating, by user."""
-        return RatingRows(*adjacency.unpack(self.by_user))
+    def rows(self, first: int = 0, end: int | None = None) -> RatingRows:
+        """The ratings of a range of users, by default of all, by user."""
+        return RatingRows(*adjacency.unpack(self.by_user, slice(first, end)))
+
+    def chunks(self) -> Iterator[RatingRows]:
+        """Every rating, a little at a time."""
+        reached = np.cumsum(self.by_user.size, dtype=np.int64)
+        cuts = np.searchsorted(reached, range(CHUNK_ROWS, self.count, CHUNK_ROWS)).tolist()
+        return starmap(self.rows, pairwise([0, *cuts, self.n_users]))
 
     def profile(self, user: int | None) -> Profile:
         if user is None or user >= self.n_users:

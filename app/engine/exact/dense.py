@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.rows import ABSENT
 from app.engine.adjacency import Lists
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, key_index, wide
 
 Cells = NDArray[np.signedinteger[Any]]
 NO_SLOT = -1
@@ -61,7 +61,7 @@ def fill(
             end = bounds[2 * user + 1]
             earlier = seen[bounds[2 * user] : end]
             for s in range(len(earlier) // 2):
-                at = np.int64(np.uint32(earlier[2 * s]))
+                at = wide(key_index(earlier[2 * s]))
                 row[at] += earlier[2 * s + 1] - value
                 row[at + 1] += 1
             seen[end], seen[end + 1] = 2 * i, value

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.domain.arrays import Floats, Int32s, Int64s
 from app.engine.adjacency import Lists
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, key_index, unsigned, wide
 from app.engine.ratings import Ratings
 
 # Adding to scattered totals costs about this many times as much an entry as summing up a column.
@@ -69,11 +69,11 @@ def _pivots(ratings: Ratings) -> Int32s:
 @kernel
 def _place(user: int, value: int, pivots: Int32s | None) -> int:
     """Where a rater's two numbers lie: one place, or one each for below, on and above the mean."""
-    rater = np.int64(np.uint32(user))
+    rater = wide(key_index(user))
     if pivots is None:
         return 2 * rater
     distance = 2 * value - pivots[rater]
-    return 6 * rater + 2 * (distance >= 0) + 2 * (distance > 0)
+    return 6 * rater + 2 * wide(distance >= 0) + 2 * wide(distance > 0)
 
 
 @kernel
@@ -97,9 +97,9 @@ def _fold(
             at = _place(users[e], values[e], pivots)
             counts = 1
             if sides is not None:
-                counts = np.int64(at == 6 * users[e] + 2 + 2 * sides[p])
-            folded[np.uint64(at)] += counts
-            folded[np.uint64(at + 1)] += counts * (rating - values[e])
+                counts = wide(at == 6 * users[e] + 2 + 2 * sides[p])
+            folded[unsigned(at)] += counts
+            folded[unsigned(at + 1)] += counts * (rating - values[e])
             raters += counts
         totals[2 * item] -= raters * rating
         totals[2 * item + 1] -= raters
@@ -116,8 +116,8 @@ def _gather(
         total = count = 0
         for e in range(len(users)):
             at = _place(users[e], values[e], pivots)
-            shared = folded[np.uint64(at)]
-            total += shared * values[e] + folded[np.uint64(at + 1)]
+            shared = folded[unsigned(at)]
+            total += shared * values[e] + folded[unsigned(at + 1)]
             count += shared
         totals[2 * item] += total
         totals[2 * item + 1] += count
@@ -129,7 +129,7 @@ def _scatter(by_user: Lists, pivots: Int32s | None, folded: Int64s, totals: Int6
         if _shares_any(folded, user, 2 if pivots is None else 6):
             for e in range(by_user.start[user], by_user.start[user] + by_user.size[user]):
                 item, value = by_user.keys[e], by_user.values[e]
-                at = _place(np.int32(user), value, pivots)
+                at = _place(user, value, pivots)
                 totals[2 * item] += folded[at] * value + folded[at + 1]
                 totals[2 * item + 1] += folded[at]
 
@@ -188,8 +188,8 @@ def _divide(
             user, value = by_item.keys[e], by_item.values[e]
             shared = entries[2 * bounds[user] : 2 * bounds[user + 1]]
             for s in range(len(shared) // 2):
-                at = 2 * np.int64(np.uint32(shared[2 * s]))
-                touched[np.uint64(found)] = shared[2 * s]
+                at = 2 * wide(key_index(shared[2 * s]))
+                touched[unsigned(found)] = shared[2 * s]
                 found += pairs[at + 1] == 0
                 pairs[at] += value - shared[2 * s + 1]
                 pairs[at + 1] += 1

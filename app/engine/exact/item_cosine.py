@@ -9,7 +9,7 @@ import numpy as np
 from app.domain.arrays import Floats, Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.adjacency import Lists
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, key_index, wide
 from app.engine.exact.formula import Terms
 from app.engine.exact.tables import Tables
 from app.engine.profile import Profile
@@ -24,7 +24,8 @@ def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Term
 
 def scores(ratings: Ratings, tables: Tables, profile: Profile) -> Floats:
     everything = np.arange(ratings.n_items, dtype=np.int32)
-    sums, _ = _combine(ratings, profile.items, profile.values - profile.mean, everything)
+    centred = profile.values.astype(np.float64) - profile.mean
+    sums, _ = _combine(ratings, profile.items, centred, everything)
     return (profile.mean + sums / max(profile.size, 1)) / THOUSANDTHS
 
 
@@ -62,7 +63,7 @@ def _spread(by_item: Lists, items: Int32s, weights: Floats, means: Floats, rater
         users = by_item.keys[first : first + by_item.size[item]]
         values = by_item.values[first : first + by_item.size[item]]
         for e in range(len(users)):
-            at = 2 * np.int64(np.uint32(users[e]))
+            at = 2 * wide(key_index(users[e]))
             raters[at] += (values[e] - mean) * weight
             raters[at + 1] += 1
 
@@ -78,7 +79,7 @@ def _collect(
         values = by_item.values[first : first + by_item.size[item]]
         total = count = 0.0
         for e in range(len(users)):
-            at = 2 * np.int64(np.uint32(users[e]))
+            at = 2 * wide(key_index(users[e]))
             total += (values[e] - mean) * raters[at]
             count += raters[at + 1]
         sums[t], co_raters[t] = total, count

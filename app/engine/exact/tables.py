@@ -79,7 +79,7 @@ class Table:
         )
 
     def move_to(self, ratings: Ratings) -> None:
-        """Update for another version of the ratings, later or earlier, at the cost of the change."""
+        """Update for a later or earlier version of the ratings, at the cost of the change."""
         self._admit_new_items(ratings)
         old, new = self.ratings.by_user, ratings.by_user
         users = max(len(old.size), len(new.size))
@@ -118,9 +118,9 @@ class Table:
 class Tables:
     """Lends the table to one reader at a time, exact for that reader's version of the ratings."""
 
-    def __init__(self, budget: int) -> None:
+    def __init__(self, budget: int, table: Table | None = None) -> None:
         self.budget = budget
-        self._table: Table | None = None
+        self._table = table
         self._lock = threading.Lock()
 
     @classmethod
@@ -162,6 +162,20 @@ class Tables:
     def drop(self) -> None:
         with self._lock:
             self._table = None
+
+    def retire(self) -> None:
+        """Give the memory up for good, to a model that is being loaded."""
+        self.budget = 0
+        self.drop()
+
+    @property
+    def exists(self) -> bool:
+        return self._table is not None
+
+    @property
+    def holds_everything(self) -> bool:
+        table = self._table
+        return table is not None and not len(table.outside)
 
     @property
     def size(self) -> tuple[int, int]:

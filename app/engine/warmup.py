@@ -1,0 +1,29 @@
+"""Compiles every kernel, or loads it from the cache, so that no request has to."""
+
+from functools import cache
+
+import numpy as np
+
+from app.domain.rows import RatingRows
+from app.engine import auto
+from app.engine.exact import FORMULAS
+from app.engine.exact.tables import CELL_BYTES, Layout, Table, Tables
+from app.engine.ranking import best
+from app.engine.ratings import Ratings
+
+
+@cache
+def warm_up() -> None:
+    # Dense ratings take the second hop by item, and a user who shares none takes it by user.
+    users, items = np.divmod(np.arange(9), 3)
+    before = Ratings.build(RatingRows.of(users, items, 1_000 + 1_000 * items, users))
+    ratings = before.apply(RatingRows.of([3, 3], [3, 4], [1_000, 2_000], [3, 3])).after
+    ratings.rows()
+    everything = np.arange(ratings.n_items, dtype=np.int32)
+    for cell_bytes in CELL_BYTES:
+        tables = Tables(0, Table(before, Layout(everything[:2], 2, 1_000, cell_bytes)))
+        for formula in FORMULAS.values():
+            for user in (0, 3):
+                scores = formula.scores(ratings, tables, ratings.profile(user))
+    best(scores, np.ones(len(scores), np.bool_), everything, 1)
+    auto.warm_up()
