@@ -1,0 +1,119 @@
+"""A short account of a model, which a rebuild from the database must match."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import orjson
+from typing_extensions import TypedDict
+
+from app.domain.changes import Changes
+from app.engine.adjacency import Lists
+from app.engine.auto import Fitted
+from app.engine.exact import FORMULAS
+from app.engine.exact.tables import Layout, Table, Tables
+from app.engine.model import Model
+
+SAMPLED_USERS = 5
+TOLERANCE = 1e-9
+
+
+class TablePrint(TypedDict):
+    items: list[int]
+    slots: int
+    unit: int
+    cell_bytes: int
+    checksum: int
+
+
+class Fingerprint(TypedDict):
+    position: int
+    digests: dict[str, str]
+    table: TablePrint
+    # By algorithm: the scores of a few users' top ten.
+    scores: dict[str, list[float]]
+
+
+def fingerprint(
+    model: Model, user_ids: list[str | None], item_ids: list[str | None]
+) -> Fingerprint:
+    """The ids are copies taken at the model's position, because the model's own move on."""
+    ratings, catalogue = model.ratings, model.catalogue
+    with model.tables.at(ratings) as table:
+        layout, checksum = table.layout, table.checksum()
+    raters = np.flatnonzero(ratings.by_user.size)
+    sample = raters[:: max(1, len(raters) // SAMPLED_USERS)][:SAMPLED_USERS].tolist()
+    listed = [catalogue.entries[key] for key in np.flatnonzero(catalogue.listed).tolist()]
+    sums = (ratings.user_sums, ratings.item_sums, ratings.item_squares)
+    return {
+        "position": model.mark.position,
+        "digests": {
+            "history and scale": _digest([*model.mark, model.scale.low, model.scale.high]),
+            "ratings by user": _digest_lists(ratings.by_user),
+            "ratings by item": _digest_lists(ratings.by_item),
+            "sums": _digest([ratings.count, ratings.total, *(array.tolist() for array in sums)]),
+            "user ids": _digest(user_ids),
+            "item ids": _digest(item_ids),
+            "catalogue": _digest([*listed, np.flatnonzero(catalogue.hidden).tolist()]),
+            "categories": _digest(
+                sorted((c, sorted(k.tolist())) for c, k in catalogue.members.items())
+            ),
+            "dismissals": _digest(sorted((u, sorted(i)) for u, i in model.dismissed.items())),
+        },
+        "table": {
+            "items": layout.items.tolist(),
+            "slots": layout.slots,
+            "unit": layout.unit,
+            "cell_bytes": layout.cell_bytes,
+            "checksum": checksum,
+        },
+        "scores": {
+            name: [score for user in sample for score in _top_scores(model, name, user)]
+            for name in FORMULAS
+        },
+    }
+
+
+def differences(served: Fingerprint, everything: Changes) -> list[str]:
+    """The parts in which a service differs from a rebuild of the database's content."""
+    model = Model.load(everything, Tables(0), Fitted.empty())
+    theirs = served["table"]
+    items = np.array(theirs["items"], np.int32)
+    # Slots for items newer than this position are empty, in the service's table as in ours.
+    items = items[items < model.ratings.n_items]
+    layout = Layout(items, theirs["slots"], theirs["unit"], theirs["cell_bytes"])
+    model = replace(model, tables=Tables(0, Table(model.ratings, layout)))
+    rebuilt = fingerprint(model, model.users.ids, model.catalogue.vocabulary.ids)
+    found = [
+        part for part, digest in rebuilt["digests"].items() if served["digests"][part] != digest
+    ]
+    if rebuilt["table"]["checksum"] != theirs["checksum"]:
+        found.append("deviation table")
+    for name, ours in rebuilt["scores"].items():
+        scores = served["scores"][name]
+        if len(scores) != len(ours) or not np.allclose(scores, ours, rtol=0, atol=TOLERANCE):
+            found.append(f"answers of {name}")
+    return found
+
+
+def _top_scores(model: Model, algorithm: str, user: int) -> list[float]:
+    scores = FORMULAS[algorithm].scores(model.ratings, model.tables, model.ratings.profile(user))
+    top: list[float] = np.sort(scores[~np.isnan(scores)])[-10:].tolist()
+    return top
+
+
+def _digest(parts: Iterable[object]) -> str:
+    return hashlib.sha256(orjson.dumps(list(parts))).hexdigest()
+
+
+def _digest_lists(lists: Lists) -> str:
+    """Entries lie in order of arrival, so each list is sorted first."""
+    digest = hashlib.sha256(lists.size.tobytes())
+    for owner in np.flatnonzero(lists.size).tolist():
+        span = lists.span(owner)
+        order = span.start + np.argsort(lists.keys[span])
+        for column in (lists.keys, lists.values, lists.times):
+            if len(column):
+                digest.update(column[order].data)
+    return digest.hexdigest()

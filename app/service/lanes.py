@@ -1,0 +1,30 @@
+"""Threads for reads that would hold up the event loop. One slow kind never delays another."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from app.domain import limits
+from app.domain.errors import Unavailable
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Lane:
+    def __init__(self, name: str, threads: int, places: int = limits.QUEUED_READS) -> None:
+        self._name, self._places, self._taken = name, places, 0
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
+
+    async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        if self._taken >= self._places:
+            raise Unavailable(f"too many {self._name} are waiting; slow down and try again")
+        self._taken += 1
+        try:
+            return await asyncio.wrap_future(self._pool.submit(work, *args, **kwargs))
+        finally:
+            self._taken -= 1
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)

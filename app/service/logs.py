@@ -1,0 +1,42 @@
+"""One JSON object a line, on standard error. No line may hold an id, a key or a password."""
+
+import logging
+import traceback
+from pathlib import Path
+
+import orjson
+
+from app.domain import times
+
+log = logging.getLogger("slopeone")
+
+
+def event(level: int, name: str, error: BaseException | None = None, **fields: object) -> None:
+    log.log(level, name, exc_info=error, extra={"fields": fields})
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": times.format_time(round(record.created * times.SECOND)),
+            "level": record.levelname.lower(),
+            "event": record.getMessage().strip(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and record.exc_info[0]:
+            # An exception's own message can quote anything, so only its type and place are kept.
+            frames = traceback.extract_tb(record.exc_info[2])
+            line["exception"] = record.exc_info[0].__name__
+            line["stack"] = [f"{Path(f.filename).name}:{f.lineno} {f.name}" for f in frames]
+        return orjson.dumps(line).decode()
+
+
+def configure(level: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    for name in ("slopeone", "uvicorn", "uvicorn.error", "asyncio"):
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [handler], False
+    log.setLevel(level.upper())
+    # Uvicorn's access log has the path, and with it the ids.
+    logging.getLogger("uvicorn.access").disabled = True

@@ -1,0 +1,127 @@
+"""The ratings and `auto`'s tables in a file, for a quick restart. It holds keys, never ids."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+import app
+from app.domain.changes import Changes, Mark
+from app.domain.rows import RatingRows
+from app.engine.auto import Fitted
+from app.engine.exact.tables import Tables
+from app.engine.model import Model
+from app.service.logs import event
+from app.store.feed import Feed
+
+_COLUMNS = ("users", "items", "values", "times")
+
+
+class Discarded(Exception):
+    pass
+
+
+@cache
+def release() -> str:
+    """Installs from git share a version number, so the engine's source counts too."""
+    package = Path(app.__file__).parent
+    sources = sorted(
+        [*package.glob("engine/**/*.py"), *package.glob("domain/*.py"), Path(__file__)]
+    )
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
+    return f"{app.__version__}+{digest.hexdigest()[:16]}"
+
+
+class Snapshots:
+    def __init__(self, cache_dir: Path, database: str) -> None:
+        name = hashlib.sha256(database.encode()).hexdigest()[:16]
+        self.path = cache_dir / "snapshots" / f"{name}.zip"
+
+    def save(self, model: Model) -> None:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        partial = self.path.with_suffix(".partial")
+        try:
+            with ZipFile(partial, "w") as archive:
+                archive.comment = release().encode()
+                head = [*model.mark, model.refreshed_at, model.unfitted, model.ratings.count]
+                _write(archive, "head", np.array(head, np.int64))
+                for name, array in model.auto.fitted.arrays().items():
+                    _write(archive, f"fitted/{name}", array)
+                for number, rows in enumerate(model.ratings.chunks()):
+                    for name, column in zip(_COLUMNS, rows.columns, strict=True):
+                        _write(archive, f"{name}/{number}", column)
+            partial.replace(self.path)
+        except OSError:
+            # The old one may hold ratings that have since been erased.
+            partial.unlink(missing_ok=True)
+            self.path.unlink(missing_ok=True)
+            raise
+
+    def load(self, feed: Feed, tables: Tables, longest_feed: Callable[[int], int]) -> Model | None:
+        """The snapshot, brought up to the feed's position; None if it cannot be trusted."""
+        try:
+            with ZipFile(self.path) as archive:
+                if archive.comment != release().encode():
+                    raise Discarded("it is from another release")
+                position, token, refreshed_at, unfitted, count = _read(archive, "head").tolist()
+                if not feed.has_passed(Mark(position, token)):
+                    raise Discarded("it is from another database, or too old")
+                newer = feed.ratings_after(position, longest_feed(count))
+                if newer is None:
+                    raise Discarded("too much has changed since")
+                rows = RatingRows.of(
+                    *(np.concatenate(list(_read_all(archive, c).values())) for c in _COLUMNS)
+                )
+                if len(rows) != count:
+                    raise Discarded("it is damaged")
+                fitted = Fitted.from_arrays(_read_all(archive, "fitted"))
+        except FileNotFoundError:
+            return None
+        except Exception as error:  # Damage can surface as almost anything.
+            reason = str(error) if isinstance(error, Discarded) else "it is damaged"
+            event(logging.WARNING, "snapshot discarded", reason=reason)
+            return None
+        everything = feed.names()
+        everything.ratings = (
+            _without_erased(rows, everything) if feed.erased_at > position else rows
+        )
+        edits = unfitted + count - len(everything.ratings)
+        del rows
+        model = replace(
+            Model.load(everything, tables, fitted), refreshed_at=refreshed_at, edits=edits
+        )
+        return model.after(Changes(feed.mark, feed.scale, ratings=newer))
+
+
+def _without_erased(rows: RatingRows, names: Changes) -> RatingRows:
+    users = np.array([names.users[key] is not None for key in range(len(names.users))], np.bool_)
+    items = np.array(
+        [names.items[k].item_id is not None for k in range(len(names.items))], np.bool_
+    )
+    return rows[users[rows.users] & items[rows.items]]
+
+
+def _write(archive: ZipFile, name: str, array: NDArray[Any]) -> None:
+    with archive.open(name, "w", force_zip64=True) as member:
+        np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _read(archive: ZipFile, name: str) -> NDArray[Any]:
+    with archive.open(name) as member:
+        array: NDArray[Any] = np.lib.format.read_array(member, allow_pickle=False)
+        # The checksum is compared at the member's end, so that must be reached.
+        if member.read(1):
+            raise Discarded("it is damaged")
+    return array
+
+
+def _read_all(archive: ZipFile, folder: str) -> dict[str, NDArray[Any]]:
+    names = [name for name in archive.namelist() if name.startswith(f"{folder}/")]
+    return {name.partition("/")[2]: _read(archive, name) for name in names}

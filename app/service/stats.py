@@ -1,0 +1,65 @@
+"""The service's account of itself."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from app import __version__
+from app.domain import times
+from app.engine.auto import Quality
+from app.engine.model import Model
+from app.service.service import Service
+
+
+class WorkerState(TypedDict):
+    state: Literal["current", "behind", "failing"]
+    lag: int
+    refreshing: bool
+    refreshed_at: str | None
+    changes_since_refresh: int
+    table_items: int
+    table_bytes: int
+    queued_rows: int
+    import_progress: float | None
+
+
+class Stats(TypedDict):
+    ratings: int
+    users: int
+    items: int
+    position: int
+    scale: list[float]
+    algorithm: str
+    version: str
+    degraded: bool
+    problems: dict[str, str]
+    worker: WorkerState
+    quality: Quality | None
+
+
+def stats(service: Service, model: Model) -> Stats:
+    lag, problems = service.worker.lag, dict(service.health.problems)
+    table_items, table_bytes = model.tables.size
+    return {
+        "ratings": model.ratings.count,
+        "users": model.ratings.active_users,
+        "items": int(model.existing.sum()),
+        "position": model.mark.position,
+        "scale": [model.scale.minimum, model.scale.maximum],
+        "algorithm": service.settings.algorithm,
+        "version": __version__,
+        "degraded": bool(problems),
+        "problems": problems,
+        "worker": {
+            "state": "failing" if service.health.is_stale else "behind" if lag else "current",
+            "lag": lag,
+            "refreshing": service.upkeep.refresh_pace.running,
+            "refreshed_at": times.format_time(model.refreshed_at),
+            "changes_since_refresh": model.unfitted,
+            "table_items": table_items,
+            "table_bytes": table_bytes,
+            "queued_rows": service.writer.queued_rows,
+            "import_progress": service.import_progress,
+        },
+        "quality": model.auto.fitted.quality,
+    }

@@ -1,0 +1,97 @@
+"""Slow background work on the model: the deviation table, `auto`'s refresh, and snapshots."""
+
+import logging
+import time
+
+from app.domain import times
+from app.engine.auto import fit
+from app.engine.model import Model
+from app.service.health import Health
+from app.service.logs import event
+from app.service.routine import Routine
+from app.service.snapshot import Snapshots
+from app.service.worker import Worker
+from app.store.schema import MARKS_KEPT
+
+# A refresh is due when this share of the ratings has changed, or any for this long.
+REFRESH_SHARE = 0.02
+REFRESH_SECONDS = 300
+# Each job rests for this many times its own duration: at most a fifth of one core.
+REST = 4
+SHORTEST_SNAPSHOT_REST = 2.0
+
+
+class Pacer:
+    """Keeps a repeated job to a bounded share of the time."""
+
+    def __init__(self, shortest_rest: float = 0) -> None:
+        self._shortest_rest, self._resume_at, self._started = shortest_rest, 0.0, 0.0
+        self.seconds = 0.0
+        self.running = False
+
+    @property
+    def rested(self) -> bool:
+        return time.monotonic() >= self._resume_at
+
+    def __enter__(self) -> None:
+        self._started, self.running = time.monotonic(), True
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds, self.running = time.monotonic() - self._started, False
+        self._resume_at = time.monotonic() + max(REST * self.seconds, self._shortest_rest)
+
+
+class Upkeep:
+    def __init__(self, worker: Worker, snapshots: Snapshots, health: Health) -> None:
+        self._worker, self._snapshots = worker, snapshots
+        self.refresh_pace = Pacer(0.5)
+        self._table_pace, self._snapshot_pace = Pacer(0.5), Pacer(SHORTEST_SNAPSHOT_REST)
+        self._table_checked: object = None
+        self._saved: tuple[object, int, int, int] | None = None
+        self.tables = Routine("tables", self._keep_tables, health, 0.05)
+        self.refresher = Routine("refresh", self._refresh, health, 0.1)
+        self.saver = Routine("snapshot", self._save, health, 0.5)
+
+    def _keep_tables(self) -> None:
+        """Readers move the table themselves. This keeps their step short, and its items right."""
+        model = self._worker.model
+        if model is None:
+            return
+        ratings, tables = model.ratings, model.tables
+        urgent = self.tables.is_requested or not tables.exists
+        if urgent or (self._table_pace.rested and self._table_checked != model.mark):
+            with self._table_pace:
+                if tables.is_outgrown(ratings):
+                    tables.rebuild(ratings)
+            self._table_checked = model.mark
+        with tables.at(ratings):
+            pass
+
+    def _refresh(self) -> None:
+        model = self._worker.model
+        if model is None or not (self.refresher.is_requested or self._refresh_is_due(model)):
+            return
+        with self.refresh_pace:
+            fitted = fit(model.ratings, model.scale, model.auto.fitted)
+        self._worker.revise(lambda newest: newest.refitted(fitted, model, times.now()))
+        seconds = round(self.refresh_pace.seconds, 2)
+        event(logging.INFO, "refreshed", ratings=model.ratings.count, seconds=seconds)
+
+    def _refresh_is_due(self, model: Model) -> bool:
+        if not model.unfitted:
+            return False
+        share = model.unfitted / max(model.ratings.count, 1)
+        overdue = times.now() - model.refreshed_at > REFRESH_SECONDS * times.SECOND
+        return self.refresh_pace.rested and (share >= REFRESH_SHARE or overdue)
+
+    def _save(self) -> None:
+        """After a load, a refresh or an erasure, and before the feed forgets its position."""
+        model = self._worker.model
+        if model is None:
+            return
+        stretch = model.mark.position // (MARKS_KEPT // 4)
+        state = (model.tables, model.refreshed_at, model.erasures, stretch)
+        if state != self._saved and (self._snapshot_pace.rested or self.saver.is_requested):
+            with self._snapshot_pace:
+                self._snapshots.save(model)
+            self._saved = state

@@ -1,0 +1,60 @@
+"""An import whose file arrives as the body of a request."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from app import files
+from app.domain.errors import Unavailable
+from app.domain.scale import Scale
+from app.service.service import RELOAD_WAIT_SECONDS, Service
+from app.service.transfers import Summary, import_files
+
+# Each upload takes disk space while it waits for its turn.
+MOST_UPLOADS = 4
+
+
+async def import_upload(
+    service: Service,
+    body: AsyncIterator[bytes],
+    scale: Scale | None,
+    options: files.ReadOptions,
+    *,
+    catalogue: bool,
+) -> Summary:
+    if problem := service.health.problems.get("database"):
+        raise Unavailable(f"{problem}; nothing was stored, so send it again")
+    if service.uploads >= MOST_UPLOADS:
+        raise Unavailable(f"{MOST_UPLOADS} imports are under way; send this one when they are done")
+
+    def show(share: float) -> None:
+        service.import_progress = share
+
+    service.uploads += 1
+    try:
+        with NamedTemporaryFile(prefix="slopeone-upload-") as upload:
+            async for part in body:
+                await asyncio.to_thread(upload.write, part)
+            upload.flush()
+            path = Path(upload.name)
+            ratings, items = (None, path) if catalogue else (path, None)
+            summaries = await service.imports.run(
+                import_files,
+                service.database,
+                service.settings,
+                ratings,
+                items,
+                scale,
+                options,
+                show,
+            )
+    except OSError as error:
+        raise Unavailable(f"the upload could not be kept: {error.strerror}") from None
+    finally:
+        service.uploads -= 1
+        service.import_progress = None
+    await service.catch_up(
+        RELOAD_WAIT_SECONDS, "the file is stored, but not yet applied; see /stats"
+    )
+    return summaries.popitem()[1]

@@ -1,0 +1,194 @@
+"""Group commit: one thread stores whatever requests are waiting, as one transaction."""
+
+import asyncio
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, TypeVar
+
+from app.domain import limits
+from app.domain.errors import Conflict, InvalidInput, Unavailable
+from app.domain.scale import THOUSANDTHS
+from app.service.health import Health
+from app.service.worker import Worker
+from app.store.database import Database
+from app.store.ratings import Outcome, Rating, rate
+from app.store.transaction import Transaction, transaction
+
+T = TypeVar("T")
+
+# Long enough to sit out a frozen instance or the merge of a million imported rows.
+PATIENCE_SECONDS = 15
+# After a failure, an empty transaction this often finds out whether writing works again.
+PROBE_SECONDS = 5
+
+
+@dataclass(slots=True, eq=False)
+class _Job:
+    """Either ratings, which are stored together with their neighbours', or any other write."""
+
+    ratings: Sequence[Rating] | None
+    action: Callable[[Transaction], Any] | None
+    rows: int
+    answer: "asyncio.Future[tuple[Any, int]]"
+    deadline: float
+    result: Any = None
+
+
+class Writer:
+    """`rate` and `run` answer once the write is durable and in this instance's model."""
+
+    def __init__(self, database: Database, worker: Worker, health: Health) -> None:
+        self._database, self._worker, self._health = database, worker, health
+        self._queue: deque[_Job] = deque()
+        self._unanswered: set[_Job] = set()
+        self._wanted = threading.Event()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._work, name="writer", daemon=True)
+        self.queued_rows = self.commits = self.ratings_written = 0
+
+    def start(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._thread.start()
+
+    def stop(self, seconds: float) -> None:
+        """Finishes what was accepted."""
+        self._stopping = True
+        self._wanted.set()
+        self._thread.join(seconds)
+
+    async def rate(self, ratings: Sequence[Rating]) -> tuple[Outcome, int]:
+        return await self._submit(ratings, None, max(len(ratings), 1))
+
+    async def run(self, action: Callable[[Transaction], T], rows: int = 1) -> tuple[T, int]:
+        """An action may refuse with InvalidInput or Conflict, but only before it writes."""
+        return await self._submit(None, action, max(rows, 1))
+
+    def give_up(self) -> None:
+        """Answer the requests that have waited too long, or all while the database is away."""
+        problem, now = self._health.problems.get("database"), time.monotonic()
+        for job in list(self._unanswered):
+            if not job.answer.done() and (problem or job.deadline < now):
+                cause = problem or "the database is busy"
+                job.answer.set_exception(
+                    Unavailable(f"{cause}; the write may not be stored, so send it again")
+                )
+
+    async def _submit(
+        self,
+        ratings: Sequence[Rating] | None,
+        action: Callable[[Transaction], Any] | None,
+        rows: int,
+    ) -> tuple[Any, int]:
+        if problem := self._health.problems.get("database"):
+            raise Unavailable(f"{problem}; nothing was stored, so send it again")
+        if self.queued_rows + rows > limits.QUEUED_ROWS:
+            raise Unavailable(
+                f"the write queue is full at {limits.QUEUED_ROWS:,} rows; nothing was stored, so "
+                "slow down and send it again"
+            )
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        job = _Job(ratings, action, rows, self._loop.create_future(), deadline)
+        self.queued_rows += rows
+        self._unanswered.add(job)
+        self._queue.append(job)
+        if not self._wanted.is_set():
+            self._wanted.set()
+        return await job.answer
+
+    def _work(self) -> None:
+        while self._queue or not self._stopping:
+            if not self._queue:
+                woken = self._wanted.wait(PROBE_SECONDS)
+                self._wanted.clear()
+                if not self._queue and (woken or "writer" not in self._health.problems):
+                    continue
+            group, rows = [], 0
+            while self._queue and rows < limits.BATCH_ROWS:
+                group.append(self._queue.popleft())
+                rows += group[-1].rows
+            self._store(group)
+
+    def _store(self, group: list[_Job]) -> None:
+        try:
+            done = self._commit(group)
+        except Exception as error:
+            self._health.report("writer", error)
+            problem = self._health.problems.get("writer")
+            for job in group:
+                job.result = Unavailable(
+                    f"{problem}; the write may not be stored, so send it again"
+                )
+            self._answer_soon(group, 0)
+            return
+        self._health.clear("writer")
+        self.commits += 1
+        self.ratings_written += len(done.ratings)
+        try:
+            applied = self._worker.absorb(done.previous, done.finished())
+        except Exception as error:
+            self._health.report("worker", error)
+            applied = False
+        if applied:
+            self._answer_soon(group, done.position)
+        else:
+            caught_up = self._worker.follower.request()
+            caught_up.add_done_callback(lambda _: self._answer_soon(group, done.position))
+
+    def _commit(self, group: list[_Job], *, retry: bool = True) -> Transaction:
+        committing = False
+        try:
+            with transaction(self._database) as current:
+                # Those that were told to send it again must not also take effect much later.
+                _perform(current, [job for job in group if not job.answer.done()])
+                committing = True
+        except Unavailable:
+            if committing or not retry:
+                raise
+            return self._commit(group, retry=False)  # The pooled connection may just have died.
+        return current
+
+    def _answer_soon(self, group: list[_Job], position: int) -> None:
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._answer, group, position)
+
+    def _answer(self, group: list[_Job], position: int) -> None:
+        for job in group:
+            self.queued_rows -= job.rows
+            self._unanswered.discard(job)
+            if job.answer.done():
+                continue
+            if isinstance(job.result, Exception):
+                job.answer.set_exception(job.result)
+            else:
+                job.answer.set_result((job.result, position))
+
+
+def _perform(current: Transaction, jobs: list[_Job]) -> None:
+    """In order of arrival. A request that is refused fails alone."""
+    for are_ratings, run in groupby(jobs, lambda job: job.action is None):
+        sound = []
+        for job in run:
+            try:
+                if job.action:
+                    job.result = job.action(current)
+                else:
+                    _check(current, job.ratings or ())
+                sound.append(job)
+            except (InvalidInput, Conflict) as refusal:
+                job.result = refusal
+        if are_ratings and sound:
+            outcomes = rate(current, [job.ratings or () for job in sound])
+            for job, outcome in zip(sound, outcomes, strict=True):
+                job.result = outcome
+
+
+def _check(current: Transaction, ratings: Sequence[Rating]) -> None:
+    """Another process may have changed the scale since the request was let in."""
+    scale = current.changes.scale
+    for _, _, value, _ in ratings:
+        if not scale.low <= value <= scale.high:
+            scale.thousandths(value / THOUSANDTHS)
