@@ -1,0 +1,92 @@
+"""The types of request fields, with messages that name the cure."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    PlainValidator,
+    WithJsonSchema,
+)
+from pydantic_core import CoreSchema, core_schema
+from typing_extensions import TypedDict
+
+from app.domain import limits
+from app.domain.ids import CONTROL_CHARACTERS, ID_RULE
+from app.domain.times import parse_time
+from app.engine.predictions import ALGORITHMS
+
+CLOSED = ConfigDict(extra="forbid")
+_PRINTABLE = f"^[^{CONTROL_CHARACTERS}]*$"
+_ID_TEXT = {"type": "string", "minLength": 1, "maxLength": limits.ID_LENGTH, "pattern": _PRINTABLE}
+
+
+class Closed(BaseModel):
+    model_config = CLOSED
+
+
+def _id_schema(*_: Any) -> CoreSchema:
+    """Built from the validator's own parts, so that ten thousand ids cost no Python calls."""
+    text = core_schema.str_schema(
+        min_length=1, max_length=limits.ID_LENGTH, pattern=_PRINTABLE, strict=True
+    )
+    digits = 10 ** (limits.ID_LENGTH - 1)
+    whole = core_schema.int_schema(gt=-digits, lt=10 * digits, strict=True)
+    return core_schema.union_schema(
+        [text, core_schema.no_info_after_validator_function(str, whole)],
+        mode="left_to_right",
+        custom_error_type="id",
+        custom_error_message=f"{ID_RULE}, or a whole number",
+    )
+
+
+TextId = Annotated[str, GetPydanticSchema(_id_schema), WithJsonSchema(_ID_TEXT)]
+Id = Annotated[
+    str, GetPydanticSchema(_id_schema), WithJsonSchema({"anyOf": [_ID_TEXT, {"type": "integer"}]})
+]
+RatingValue = Annotated[
+    float, Field(strict=True, allow_inf_nan=False, description="On the scale; kept to 3 decimals.")
+]
+Time = Annotated[
+    int,
+    PlainValidator(parse_time),
+    WithJsonSchema({"anyOf": [{"type": "string", "format": "date-time"}, {"type": "number"}]}),
+]
+Position = Annotated[int, Field(ge=0, lt=2**63)]
+Title = Annotated[str, Field(max_length=limits.TITLE_LENGTH, pattern=r"^[^\x00]*$")]
+Category = Annotated[
+    str, Field(min_length=1, max_length=limits.CATEGORY_LENGTH, pattern=_PRINTABLE)
+]
+Categories = Annotated[list[Category], Field(max_length=limits.CATEGORIES_PER_ITEM)]
+Ids = Annotated[list[Id], Field(max_length=limits.BATCH_ROWS, fail_fast=True)]
+
+
+def _known_algorithm(name: str) -> str:
+    if name not in ALGORITHMS:
+        raise ValueError(f"choose one of {', '.join(ALGORITHMS)}")
+    return name
+
+
+Algorithm = Annotated[
+    str,
+    AfterValidator(_known_algorithm),
+    WithJsonSchema({"type": "string", "enum": list(ALGORITHMS)}),
+]
+SimilarityAlgorithm = Literal["auto", "item_cosine"]
+
+
+class Read(Closed):
+    min_position: Position | None = Field(
+        None, description="Wait, at most five seconds, until this position is applied here."
+    )
+
+
+class Written(TypedDict):
+    position: Annotated[int, Field(description="As `min_position`, it reads this write anywhere.")]
+
+
+def latest(*reads: Read) -> int:
+    return max(read.min_position or 0 for read in reads)

@@ -1,0 +1,76 @@
+"""Prometheus metrics. Every label comes from a fixed set, never from a request."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from app.domain import times
+from app.service.health import PARTS
+from app.service.service import Service
+
+_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+
+
+class Metrics(Collector):
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._registry = CollectorRegistry()
+        self._latency = Histogram(
+            "slopeone_request_seconds",
+            "Time to answer.",
+            ("method", "route", "status"),
+            buckets=_BUCKETS,
+            registry=self._registry,
+        )
+        self._series: dict[tuple[str, str, int], Histogram] = {}
+        # By the source of a list's first item.
+        self.lists = Counter[str]()
+        self._registry.register(self)
+        ProcessCollector(registry=self._registry)
+
+    def observe_request(self, method: str, route: str, status: int, seconds: float) -> None:
+        labels = (method, route, status)
+        if labels not in self._series:
+            self._series[labels] = self._latency.labels(*labels)
+        self._series[labels].observe(seconds)
+
+    def render(self) -> bytes:
+        return generate_latest(self._registry)
+
+    def collect(self) -> Iterator[Metric]:
+        service, writer = self._service, self._service.writer
+        lists = CounterMetricFamily(
+            "slopeone_lists", "Recommendation lists, by the first item's source.", labels=["source"]
+        )
+        for source, count in self.lists.items():
+            lists.add_metric([source], count)
+        yield lists
+        failing = GaugeMetricFamily(
+            "slopeone_failing", "1 while a part is failing.", labels=["part"]
+        )
+        for part in PARTS:
+            failing.add_metric([part], part in service.health.problems)
+        yield failing
+        yield CounterMetricFamily("slopeone_commits", "Transactions of the writer.", writer.commits)
+        yield CounterMetricFamily(
+            "slopeone_ratings_written",
+            "Ratings set or deleted by requests.",
+            writer.ratings_written,
+        )
+        gauges: dict[str, tuple[str, float]] = {
+            "write_queue_rows": ("Rows waiting to be stored.", writer.queued_rows),
+            "worker_lag_positions": ("Positions stored but not applied.", service.worker.lag),
+        }
+        if model := service.worker.model:
+            age = (times.now() - model.refreshed_at) / times.SECOND
+            gauges |= {
+                "position": ("The applied position.", model.mark.position),
+                "ratings": ("Ratings in memory.", model.ratings.count),
+                "similarity_age_seconds": ("Time since the last refresh.", age),
+                "table_bytes": ("Memory of the deviation table.", model.tables.size[1]),
+            }
+        for name, (meaning, value) in gauges.items():
+            yield GaugeMetricFamily(f"slopeone_{name}", meaning, value)

@@ -1,0 +1,124 @@
+"""Items: titles, categories, hiding, search and deletion."""
+
+from typing import Annotated
+
+from fastapi import Body, Query
+from pydantic import Field, StrictBool, with_config
+from typing_extensions import TypedDict
+
+from app.api.access import Access
+from app.api.call import Call
+from app.api.fields import CLOSED, Categories, Closed, Id, Read, TextId, Title, Written
+from app.api.operation import Routes
+from app.domain import limits
+from app.domain.errors import NotFound
+from app.domain.items import ItemUpdate
+from app.engine import browsing
+from app.engine.browsing import Item
+from app.engine.model import Model
+from app.service import writes
+
+routes = Routes(tags=["catalogue"])
+_EXAMPLE = {"title": "Toy Story", "categories": ["Animation", "Comedy"], "hidden": False}
+
+
+@with_config(CLOSED)
+class ItemFields(TypedDict, total=False):
+    """A field that is left out keeps its value. A null title removes it."""
+
+    title: Title | None
+    categories: Categories
+    hidden: StrictBool
+
+
+@with_config(CLOSED)
+class NewItem(ItemFields):
+    item_id: Id
+
+
+NewItems = Annotated[
+    list[NewItem],
+    Field(max_length=limits.BATCH_ROWS, fail_fast=True),
+    Body(examples=[[{"item_id": "1", **_EXAMPLE}]]),
+]
+
+
+class Search(Read):
+    q: str = Field("", max_length=limits.TITLE_LENGTH, description="Words in the id or title.")
+    limit: int = Field(20, ge=1, le=limits.LIST_DEPTH)
+    offset: int = Field(0, ge=0, lt=2**31)
+
+
+class ItemDeletion(Closed):
+    delete_ratings: bool = False
+
+
+class Items(TypedDict):
+    items: list[Item]
+
+
+class Spread(TypedDict):
+    spread: list[browsing.Bar]
+
+
+@routes.on("PUT", "/items/{item_id}", Access.FULL)
+async def put_item(
+    call: Call, item_id: TextId, body: Annotated[ItemFields, Body(examples=[_EXAMPLE])]
+) -> Written:
+    """Create or change an item."""
+    return {"position": await writes.update_items(call.service, [_update(item_id, body)])}
+
+
+@routes.on("POST", "/items", Access.FULL)
+async def post_items(call: Call, body: NewItems) -> Written:
+    """Create or change up to 10,000 items, all or none."""
+    updates = [_update(item["item_id"], item) for item in body]
+    return {"position": await writes.update_items(call.service, updates)}
+
+
+@routes.on("GET", "/items", Access.READ)
+async def search_items(call: Call, query: Annotated[Search, Query()]) -> Items:
+    """Search, hidden items too: an exact id first, then the most rated."""
+    model = await call.service.model(query.min_position)
+    lane = call.service.large_requests
+    return {"items": await lane.run(browsing.search, model, query.q, query.offset, query.limit)}
+
+
+@routes.on("GET", "/items/{item_id}", Access.READ, 404)
+async def get_item(call: Call, item_id: TextId, query: Annotated[Read, Query()]) -> Item:
+    """An item, with the number and the mean of its ratings."""
+    model = await call.service.model(query.min_position)
+    return browsing.describe(model, _key(model, item_id))
+
+
+@routes.on("GET", "/items/{item_id}/spread", Access.READ, 404)
+async def get_item_spread(call: Call, item_id: TextId, query: Annotated[Read, Query()]) -> Spread:
+    """How often an item got each rating."""
+    model = await call.service.model(query.min_position)
+    lane = call.service.large_requests
+    return {"spread": await lane.run(browsing.item_spread, model, _key(model, item_id))}
+
+
+@routes.on("DELETE", "/items/{item_id}", Access.FULL, 409)
+async def delete_item(
+    call: Call, item_id: TextId, query: Annotated[ItemDeletion, Query()]
+) -> Written:
+    """Remove an item. One that has ratings needs `delete_ratings`."""
+    position = await writes.delete_item(call.service, item_id, with_ratings=query.delete_ratings)
+    return {"position": position}
+
+
+def _key(model: Model, item_id: str) -> int:
+    key = model.item_key(item_id)
+    if key is None:
+        raise NotFound("there is no such item; one exists once it is rated or put in the catalogue")
+    return key
+
+
+def _update(item_id: str, fields: ItemFields) -> ItemUpdate:
+    return ItemUpdate(
+        item_id,
+        fields["title"] or "" if "title" in fields else None,
+        tuple(fields["categories"]) if "categories" in fields else None,
+        fields.get("hidden"),
+    )

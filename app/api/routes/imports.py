@@ -1,0 +1,55 @@
+"""Uploading a file."""
+
+from typing import Annotated, Any
+
+from fastapi import Query
+from pydantic import Field, field_validator
+
+from app import files
+from app.api.access import Access
+from app.api.call import Call
+from app.api.fields import Closed
+from app.api.operation import Routes
+from app.domain import limits
+from app.domain.errors import InvalidInput
+from app.domain.scale import Scale
+from app.service.transfers import Summary
+from app.service.uploads import import_upload
+
+routes = Routes(tags=["imports"])
+_ANY_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+class ImportFlags(Closed):
+    items: bool = Field(False, description="The file is a catalogue, not ratings.")
+    scale: list[float] = Field(
+        default_factory=list, max_length=2, description="The lowest and the highest rating."
+    )
+    columns: str | None = Field(None, examples=["user,item,rating,timestamp"])
+    date_order: files.DateOrder | None = None
+    skip_bad_rows: bool = False
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _two_numbers(cls, given: Any) -> list[str]:
+        numbers = " ".join(given).replace(",", " ").split()
+        if len(numbers) != 2:
+            raise ValueError("give the lowest and the highest rating, as in scale=0&scale=10")
+        return numbers
+
+
+@routes.on(
+    "POST", "/imports", Access.FULL, 409, requestBody={"required": True, "content": _ANY_FILE}
+)
+async def import_file(call: Call, query: Annotated[ImportFlags, Query()]) -> Summary:
+    """Load a file that `slopeone import` reads. The body is the file itself, not a form."""
+    if call.header_values.get(b"content-type", b"").startswith(b"multipart/"):
+        raise InvalidInput("the body must be the file itself, as from `curl --data-binary @FILE`")
+    columns = tuple(query.columns.split(",")) if query.columns else None
+    return await import_upload(
+        call.service,
+        call.parts(limits.UPLOAD_BYTES),
+        Scale.between(*query.scale) if query.scale else None,
+        files.ReadOptions(columns, query.skip_bad_rows, query.date_order),
+        catalogue=query.items,
+    )

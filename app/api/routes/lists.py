@@ -1,0 +1,190 @@
+"""Recommendations, similar items, popular and trending."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Annotated, NotRequired, Self, get_args
+
+from fastapi import Query
+from pydantic import Field, model_validator, with_config
+from typing_extensions import TypedDict
+
+from app.api.access import Access
+from app.api.call import Call
+from app.api.fields import (
+    CLOSED,
+    Algorithm,
+    Categories,
+    Id,
+    Ids,
+    RatingValue,
+    Read,
+    SimilarityAlgorithm,
+    TextId,
+    latest,
+)
+from app.api.operation import Routes
+from app.api.routes.ratings import thousandths_on
+from app.domain import limits, times
+from app.engine import lists
+from app.engine.filters import ListQuery
+from app.engine.lists import Entry
+from app.engine.model import Model
+from app.engine.predictions import AUTO
+from app.engine.ranking import Source
+from app.service import reads
+
+routes = Routes(tags=["lists"])
+_format_time = lru_cache(maxsize=1)(times.format_time)
+
+
+class Filters(Read):
+    k: int = Field(10, ge=1, le=limits.LIST_DEPTH, description="The size of the page.")
+    offset: int = Field(0, ge=0, lt=limits.LIST_DEPTH, description="With `k`, at most 1,000.")
+    category: Categories = Field(default_factory=list, description="An item needs one of these.")
+    require_category: Categories = Field(default_factory=list, description="And all of these.")
+    exclude: Ids = Field(default_factory=list, description="Item ids to leave out.")
+    explain: bool = Field(False, description="Add the user's own ratings that contributed most.")
+    include_rated: bool = False
+    min_ratings: int | None = Field(
+        None, ge=0, lt=2**31, description="Named algorithms: items with fewer raters rank last."
+    )
+
+    @model_validator(mode="after")
+    def _within_depth(self) -> Self:
+        if self.k + self.offset > limits.LIST_DEPTH:
+            raise ValueError(f"k + offset may be at most {limits.LIST_DEPTH:,}; lower one of them")
+        return self
+
+    def for_engine(self, algorithm: str, user_id: str | None) -> ListQuery:
+        return ListQuery(
+            algorithm,
+            user_id,
+            self.k,
+            self.offset,
+            self.category,
+            self.require_category,
+            self.exclude,
+            self.explain,
+            self.include_rated,
+            self.min_ratings,
+        )
+
+
+class PersonalFilters(Filters):
+    algorithm: Algorithm | None = None
+
+
+class SharedFilters(Filters):
+    user_id: TextId | None = Field(None, description="Leave out what they rated or dismissed.")
+
+
+class SimilarFilters(SharedFilters):
+    algorithm: SimilarityAlgorithm | None = None
+
+
+@with_config(CLOSED)
+class GuestRating(TypedDict):
+    item_id: Id
+    rating: RatingValue
+
+
+class ListRequest(PersonalFilters):
+    user_id: Id | None = None
+    ratings: list[GuestRating] = Field(
+        default_factory=list,
+        max_length=limits.BATCH_ROWS,
+        fail_fast=True,
+        description="Oldest first. They join the user's for this list alone, and are not stored.",
+        examples=[[{"item_id": "318", "rating": 5}]],
+    )
+    candidates: Ids | None = Field(None, description="Rank only these.")
+    include_rated: bool | None = Field(None, description="By default, only with `candidates`.")  # type: ignore[assignment]
+
+
+class ItemList(TypedDict):
+    user_id: str | None
+    item_id: NotRequired[str]
+    algorithm: str
+    position: int
+    refreshed_at: str | None
+    items: list[Entry]
+
+
+@routes.on("GET", "/users/{user_id}/recommendations", Access.READ)
+async def get_recommendations(
+    call: Call, user_id: TextId, query: Annotated[PersonalFilters, Query()]
+) -> ItemList:
+    """A page of a user's list. An unknown user gets one too."""
+    model = await call.service.model(query.min_position)
+    algorithm = query.algorithm or call.service.settings.algorithm
+    return await _recommend(call, model, query.for_engine(algorithm, user_id))
+
+
+@routes.on("POST", "/recommendations", Access.READ)
+async def post_recommendations(
+    call: Call, query: Annotated[Read, Query()], body: ListRequest
+) -> ItemList:
+    """A list for a guest's ratings, or a ranking of given candidates."""
+    model = await call.service.model(latest(query, body))
+    wanted = body.for_engine(body.algorithm or call.service.settings.algorithm, body.user_id)
+    values = thousandths_on(model.scale, [row["rating"] for row in body.ratings], "ratings", None)
+    newest_first: dict[str, int] = {}
+    for row, value in zip(reversed(body.ratings), reversed(values), strict=True):
+        newest_first.setdefault(row["item_id"], value)
+    wanted.ratings = dict(reversed(newest_first.items()))
+    wanted.candidates = body.candidates
+    if body.include_rated is None:
+        wanted.include_rated = body.candidates is not None
+    return await _recommend(call, model, wanted)
+
+
+@routes.on("GET", "/items/{item_id}/similar", Access.READ)
+async def get_similar(
+    call: Call, item_id: TextId, query: Annotated[SimilarFilters, Query()]
+) -> ItemList:
+    """An item's neighbours. For an unknown item, `auto` gives popular ones."""
+    model = await call.service.model(query.min_position)
+    default = call.service.settings.algorithm
+    algorithm = query.algorithm or (default if default in get_args(SimilarityAlgorithm) else AUTO)
+    wanted = query.for_engine(algorithm, query.user_id)
+    answer = await _answer(call, model, wanted, partial(lists.similar, item_id=item_id))
+    answer["item_id"] = item_id
+    return answer
+
+
+@routes.on("GET", "/popular", Access.READ)
+async def get_popular(call: Call, query: Annotated[SharedFilters, Query()]) -> ItemList:
+    """The best loved items of all time."""
+    return await _best_loved(call, query, Source.POPULAR)
+
+
+@routes.on("GET", "/trending", Access.READ)
+async def get_trending(call: Call, query: Annotated[SharedFilters, Query()]) -> ItemList:
+    """The best loved items of late."""
+    return await _best_loved(call, query, Source.TRENDING)
+
+
+async def _recommend(call: Call, model: Model, query: ListQuery) -> ItemList:
+    answer = await _answer(call, model, query, lists.recommend)
+    call.metrics.lists[answer["items"][0]["source"] if answer["items"] else "empty"] += 1
+    return answer
+
+
+async def _best_loved(call: Call, filters: SharedFilters, source: Source) -> ItemList:
+    model = await call.service.model(filters.min_position)
+    query = filters.for_engine(AUTO, filters.user_id)
+    answer = await _answer(call, model, query, partial(lists.best_loved, source=source))
+    answer["algorithm"] = source.name.lower()
+    return answer
+
+
+async def _answer(
+    call: Call, model: Model, query: ListQuery, make: Callable[[Model, ListQuery], list[Entry]]
+) -> ItemList:
+    return {
+        "user_id": query.user_id,
+        "algorithm": query.algorithm,
+        "position": model.mark.position,
+        "refreshed_at": _format_time(model.refreshed_at),
+        "items": await reads.make_list(call.service, model, query, make),
+    }

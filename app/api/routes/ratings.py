@@ -1,0 +1,96 @@
+"""Posting, reading and deleting ratings."""
+
+from typing import Annotated, NotRequired
+
+from fastapi import Body, Query
+from pydantic import Discriminator, Field, Tag, with_config
+from typing_extensions import TypedDict
+
+from app.api.access import Access
+from app.api.call import Call
+from app.api.errors import MANY, ONE, InvalidFields
+from app.api.fields import CLOSED, Closed, Id, RatingValue, TextId, Time, Written
+from app.api.operation import Routes
+from app.api.paging import Paged
+from app.domain import limits
+from app.domain.errors import InvalidInput
+from app.domain.scale import Scale
+from app.engine import browsing
+from app.service import writes
+
+routes = Routes(tags=["ratings"])
+
+
+@with_config(CLOSED)
+class NewRating(TypedDict):
+    user_id: Id
+    item_id: Id
+    rating: RatingValue
+    timestamp: NotRequired[Time | None]
+
+
+NewRatings = Annotated[
+    Annotated[NewRating, Tag(ONE)]
+    | Annotated[list[NewRating], Field(max_length=limits.BATCH_ROWS, fail_fast=True), Tag(MANY)],
+    Discriminator(lambda body: MANY if isinstance(body, list) else ONE),
+    Body(examples=[{"user_id": "42", "item_id": "318", "rating": 4.5}]),
+]
+
+
+class RatingsWritten(Written):
+    accepted: int
+    stale: Annotated[int, Field(description="Rows that lost to a later rating or deletion.")]
+
+
+class RatingsPage(TypedDict):
+    items: list[browsing.StoredRating]
+    next_cursor: str | None
+
+
+class Deletion(Closed):
+    timestamp: Time | None = Field(None, description="With it, a later rating stays.")
+
+
+def thousandths_on(scale: Scale, ratings: list[float], *place: str | int | None) -> list[int]:
+    """Refuses the first rating that is off the scale. None in `place` stands for its row."""
+    values = []
+    try:
+        for rating in ratings:
+            values.append(scale.thousandths(rating))
+    except InvalidInput as error:
+        location = [len(values) if step is None else step for step in place]
+        raise InvalidFields.at(["body", *location, "rating"], str(error)) from None
+    return values
+
+
+@routes.on("POST", "/ratings", Access.FULL)
+async def post_ratings(call: Call, body: NewRatings) -> RatingsWritten:
+    """Store one rating, or up to 10,000 whole or not at all. The next read reflects them."""
+    rows, place = (body, [None]) if isinstance(body, list) else ([body], [])
+    scale = (await call.service.model()).scale
+    values = thousandths_on(scale, [row["rating"] for row in rows], *place)
+    ratings = [
+        (row["user_id"], row["item_id"], value, row.get("timestamp"))
+        for row, value in zip(rows, values, strict=True)
+    ]
+    (accepted, stale), position = await writes.rate(call.service, ratings)
+    return {"accepted": accepted, "stale": stale, "position": position}
+
+
+@routes.on("GET", "/users/{user_id}/ratings", Access.FULL)
+async def list_ratings(
+    call: Call, user_id: TextId, query: Annotated[Paged, Query()]
+) -> RatingsPage:
+    """A user's ratings, by item id."""
+    model = await call.service.model(query.min_position)
+    lane, limit = call.service.large_requests, query.limit + 1
+    rows = await lane.run(browsing.ratings_of, model, user_id, query.after, limit)
+    return {"items": rows[: query.limit], "next_cursor": query.next_cursor(rows)}
+
+
+@routes.on("DELETE", "/users/{user_id}/ratings/{item_id}", Access.FULL)
+async def delete_rating(
+    call: Call, user_id: TextId, item_id: TextId, query: Annotated[Deletion, Query()]
+) -> Written:
+    """Delete a rating. Repeating it is harmless."""
+    return {"position": await writes.delete_rating(call.service, user_id, item_id, query.timestamp)}

@@ -1,0 +1,68 @@
+"""What commands share: flags about files, standard input, and progress bars."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from app.files import ReadOptions
+
+STANDARD_STREAM = Path("-")
+
+
+DateOrder = Literal["dmy", "mdy"]
+ScaleFlag = Annotated[
+    tuple[float, float] | None,
+    typer.Option("--scale", metavar="MIN MAX", help="The lowest and the highest rating."),
+]
+ColumnsFlag = Annotated[
+    str | None,
+    typer.Option(metavar="NAMES", help="What each column is, as in user,item,rating,timestamp."),
+]
+SkipFlag = Annotated[
+    bool, typer.Option("--skip-bad-rows", help="Load the other rows, and list the bad ones.")
+]
+DateOrderFlag = Annotated[
+    DateOrder | None, typer.Option(help="Whether 01/02/2024 starts with the day or the month.")
+]
+
+
+def read_options(columns: str | None, skip: bool, order: DateOrder | None) -> "ReadOptions":
+    from app.files import ReadOptions
+
+    return ReadOptions(tuple(columns.split(",")) if columns else None, skip, order)
+
+
+@contextmanager
+def readable(path: Path | None) -> Iterator[Path | None]:
+    """Standard input and pipes are copied to a file, because a file is read more than once."""
+    if path is None or path.is_file():
+        yield path
+        return
+    with (
+        nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else path.open("rb") as source,
+        NamedTemporaryFile(prefix="slopeone-input-") as copy,
+    ):
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[..., None]]:
+    """Gives a function of the share done and, optionally, a new label. Only a terminal shows it."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=1)
+        yield lambda share, text=None: bar.update(task, completed=share, description=text)

@@ -1,0 +1,134 @@
+"""Commands that move data in and out."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
+
+import typer
+
+from app.cli import terminal
+from app.cli.terminal import STANDARD_STREAM, ColumnsFlag, DateOrderFlag, ScaleFlag, SkipFlag
+from app.domain.errors import InvalidInput
+from app.domain.scale import Scale
+
+if TYPE_CHECKING:
+    from app.service.transfers import Summary
+
+
+Form = Literal["csv", "jsonl"]
+
+
+def import_(
+    file: Annotated[Path | None, typer.Argument(help="Ratings; - is standard input.")] = None,
+    items: Annotated[Path | None, typer.Option(metavar="FILE", help="A catalogue.")] = None,
+    scale: ScaleFlag = None,
+    columns: ColumnsFlag = None,
+    skip_bad_rows: SkipFlag = False,
+    date_order: DateOrderFlag = None,
+) -> None:
+    """Load ratings, a catalogue or both: all of it, or nothing."""
+    from app.service.startup import connect
+    from app.service.transfers import import_files
+    from app.settings import load_settings
+
+    if file is None and items is None:
+        if sys.stdin.isatty():
+            raise InvalidInput("name a file of ratings, or a catalogue with --items")
+        file = STANDARD_STREAM
+    settings, asked = load_settings(), Scale.between(*scale) if scale else None
+    options = terminal.read_options(columns, skip_bad_rows, date_order)
+    with (
+        terminal.readable(file) as ratings,
+        terminal.readable(items) as catalogue,
+        closing(connect(settings)) as database,
+        terminal.progress_bar("Importing") as progress,
+    ):
+        summaries = import_files(database, settings, ratings, catalogue, asked, options, progress)
+    for name, summary in summaries.items():
+        _print_summary(name, summary)
+
+
+def export(
+    file: Annotated[Path | None, typer.Argument(help="For ratings; - is standard output.")] = None,
+    items: Annotated[Path | None, typer.Option(metavar="FILE", help="For the catalogue.")] = None,
+    form: Annotated[
+        Form | None, typer.Option("--format", help="By default jsonl for such a name, else csv.")
+    ] = None,
+) -> None:
+    """Write ratings, the catalogue or both, in a form that import reads back unchanged."""
+    from app.service import transfers
+    from app.service.startup import connect_to_existing
+    from app.settings import load_settings
+
+    if file is None and items is None:
+        file = STANDARD_STREAM
+    if file == items:
+        raise InvalidInput("ratings and the catalogue need a file each")
+    with closing(connect_to_existing(load_settings())) as database, ExitStack() as stack:
+        for path in filter(None, (file, items)):
+            database.refuse_own_file(path)
+        targets = [
+            stack.enter_context(_target(path, form)) if path else None for path in (file, items)
+        ]
+        transfers.export(database, *targets)
+
+
+def backup(file: Path) -> None:
+    """Copy everything to one file, consistently, while serving."""
+    from app.service.startup import connect_to_existing
+    from app.settings import load_settings
+    from app.store.backup import back_up
+
+    with closing(connect_to_existing(load_settings())) as database:
+        print(f"Backed up {back_up(database, file):,} ratings and all else to {file}")
+
+
+def restore(
+    file: Path,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace what the database holds.")
+    ] = False,
+) -> None:
+    """Load a backup into either kind of database."""
+    from app.service.startup import connect
+    from app.settings import load_settings
+    from app.store import backup
+
+    with closing(connect(load_settings())) as database:
+        print(f"Restored {backup.restore(database, file, overwrite=force):,} ratings and all else")
+
+
+@contextmanager
+def _target(path: Path, asked: Form | None) -> Iterator[tuple[BinaryIO, Form]]:
+    """A file appears only when it is complete, so a failed export never costs the last one."""
+    suffix = path.suffix.lower()
+    if asked is None and suffix in (".gz", ".xlsx"):
+        raise InvalidInput(f"export writes .csv or .jsonl, not {suffix}; choose another name")
+    form: Form = asked or ("jsonl" if suffix in (".jsonl", ".ndjson", ".json") else "csv")
+    if path == STANDARD_STREAM:
+        yield sys.stdout.buffer, form
+    elif path.is_symlink() or (path.exists() and not path.is_file()):
+        with path.open("wb") as out:
+            yield out, form
+    else:
+        partial = path.with_name(f"{path.name}.partial")
+        try:
+            with partial.open("wb") as out:
+                yield out, form
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def _print_summary(name: str, summary: "Summary") -> None:
+    print(
+        f"{name.capitalize()}: {summary.read:,} read, {summary.stored:,} stored, "
+        f"{summary.unchanged:,} unchanged, {summary.repeated:,} repeated, {summary.stale:,} stale, "
+        f"{summary.skipped:,} skipped; position {summary.position}\n  {summary.reading}"
+    )
+    for row in summary.bad_rows:
+        print(f"  skipped line {row.line}: {row.message}")
+    if unlisted := summary.skipped - len(summary.bad_rows):
+        print(f"  and {unlisted:,} more")
