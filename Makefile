@@ -1,0 +1,65 @@
+PYTHON ?= python3
+HOST ?= 127.0.0.1
+PORT ?= 8000
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+
+.PHONY: run demo test lint up bench soak lock
+
+run: .venv/.runtime
+	$(BIN)/slopeone serve --host $(HOST) --port $(PORT)
+
+demo: .venv/.runtime
+	$(BIN)/slopeone demo --port $(PORT)
+
+# Kernels check no bounds, so their tests run a second time, compiled afresh with the checks on.
+test: lint
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && export SLOPEONE_CACHE_DIR="$$cache" && \
+	{ NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -p no:cacheprovider tests/engine & checked=$$!; \
+	  $(BIN)/slopeone compile; compiled=$$?; wait $$checked && [ $$compiled = 0 ]; } && \
+	$(BIN)/pytest -q -n 3 --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check --quiet .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+up: .env
+	docker compose up --build --detach --wait
+
+.env:
+	umask 077 && secret() { od -An -N24 -tx1 /dev/urandom | tr -d ' \n'; } && printf '%s\n' \
+	  "POSTGRES_PASSWORD=$$(secret)" "SLOPEONE_API_KEY=$$(secret)" "SLOPEONE_READ_API_KEY=$$(secret)" \
+	  "SLOPEONE_RATING_MIN=$${SLOPEONE_RATING_MIN:-0.5}" "SLOPEONE_RATING_MAX=$${SLOPEONE_RATING_MAX:-5}" > $@
+
+bench: .venv/.dev .venv-peers/.installed
+	$(BIN)/python -m benchmarks $(ONLY)
+
+soak: .venv/.dev
+	$(BIN)/pytest -q -s tests/production --soak
+
+lock: .venv/.uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	  pyproject.toml -o requirements.lock
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	  pyproject.toml --group dev -c requirements.lock -o requirements-dev.lock
+
+.venv/.uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("slopeone needs Python 3.11 or later; name one with PYTHON=")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet 'uv>=0.9'
+	@touch $@
+
+.venv/.runtime: requirements.lock pyproject.toml | .venv/.uv
+	$(INSTALL) --python .venv -r requirements.lock --editable .
+	@touch $@
+
+.venv/.dev: requirements-dev.lock pyproject.toml | .venv/.uv
+	$(INSTALL) --python .venv -r requirements-dev.lock --editable .
+	@touch $@
+
+.venv-peers/.installed: benchmarks/peers.txt | .venv/.uv
+	$(PYTHON) -m venv .venv-peers
+	$(INSTALL) --python .venv-peers -r benchmarks/peers.txt
+	@touch $@

@@ -1,0 +1,67 @@
+import os
+import uuid
+from functools import partial
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import postgres
+from tests.support.programs import require
+from tests.support.serving import serving
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+for name in [name for name in os.environ if name.startswith("SLOPEONE_") and "CACHE" not in name]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    require(postgres.find_programs(), postgres.MISSING)
+    running = postgres.Cluster()
+    yield running
+    running.close()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_database(request, tmp_path):
+    """Makes empty databases. A test that uses it runs on both kinds."""
+    if request.param == "postgres":
+        return request.getfixturevalue("cluster").new_database
+    return lambda: f"sqlite:///{tmp_path / uuid.uuid4().hex}.db"
+
+
+@pytest.fixture
+def database_url(new_database):
+    return new_database()
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return f"sqlite:///{tmp_path / 'slopeone.db'}"
+
+
+@pytest.fixture
+def serve(tmp_path):
+    return partial(serving, cache_dir=tmp_path / "cache")
+
+
+@pytest.fixture
+def api(serve, database_url):
+    """A client of an empty service, on each database."""
+    with serve(database_url) as client:
+        yield client
+
+
+@pytest.fixture
+def sqlite_api(serve, sqlite_url):
+    """For what no database has a part in."""
+    with serve(sqlite_url) as client:
+        yield client

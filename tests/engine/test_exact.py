@@ -1,0 +1,116 @@
+"""The contract of every named algorithm, and the table that three of them may use."""
+
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from app.domain.rows import ABSENT, RatingRows
+from app.engine.exact import FORMULAS
+from app.engine.exact.tables import Layout, Table, Tables
+from app.engine.ratings import Ratings
+from tests.support import reference
+
+AMPLE = 2**30
+every_formula = pytest.mark.parametrize("name", FORMULAS)
+
+
+def rows_of(values):
+    return RatingRows.from_table([(user, item, value, 0) for (user, item), value in values.items()])
+
+
+def random_values(seed, count=90, users=12, items=14, choices=range(1_000, 5_001, 1_000)):
+    rng = random.Random(seed)
+    return {
+        (rng.randrange(users), int(items * rng.random() ** 2)): rng.choice(choices)
+        for _ in range(count)
+    }
+
+
+def assert_exact(name, ratings, tables, values):
+    plain = {}
+    for (user, item), value in values.items():
+        plain.setdefault(user, {})[item] = Fraction(value, 1_000)
+    for user, own in plain.items():
+        known = [reference.FORMULAS[name](plain, own, item) for item in range(ratings.n_items)]
+        expected = pytest.approx(
+            [np.nan if v is None else float(v) for v in known], abs=1e-10, nan_ok=True
+        )
+        formula, profile = FORMULAS[name], ratings.profile(user)
+        assert formula.scores(ratings, tables, profile).tolist() == expected
+        assert [
+            formula.terms(ratings, tables, profile, j).value(profile) for j in range(len(known))
+        ] == expected
+
+
+@every_formula
+@pytest.mark.parametrize("budget", [0, 150, AMPLE])
+@pytest.mark.parametrize(
+    "shape", [{}, {"count": 40, "users": 25, "items": 30, "choices": range(-9_999, 9_999)}]
+)
+def test_any_budget_gives_the_formulas_value(name, budget, shape):
+    values = random_values(budget, **shape)
+    ratings = Ratings.build(rows_of(values))
+    assert_exact(name, ratings, Tables.built(ratings, budget), values)
+
+
+@every_formula
+def test_an_unknown_user_and_an_unrated_item_have_no_evidence(name):
+    ratings = Ratings.build(rows_of(random_values(1)), items=20)
+    formula, tables = FORMULAS[name], Tables.built(ratings, AMPLE)
+    assert np.isnan(formula.scores(ratings, tables, ratings.profile(99))).all()
+    assert formula.terms(ratings, tables, ratings.profile(99), 0).support == 0
+    assert np.isnan(formula.scores(ratings, tables, ratings.profile(0))[19])
+    assert len(formula.scores(Ratings.build(), Tables(AMPLE), ratings.profile(None))) == 0
+
+
+@pytest.mark.parametrize("name", ["slope_one", "weighted_slope_one"])
+def test_a_reader_of_an_older_version_gets_that_versions_answers(name):
+    before, added = random_values(2), random_values(3, users=15, items=20)
+    old = Ratings.build(rows_of(before))
+    new, tables = old.apply(rows_of(added)).after, Tables.built(old, AMPLE)
+    for ratings, values in ((new, before | added), (old, before), (new, before | added)):
+        assert_exact(name, ratings, tables, values)
+        assert tables.holds_everything
+
+
+def test_thousands_of_updates_equal_a_rebuild_bit_for_bit():
+    choices = [ABSENT, *range(500, 5_001, 500)]
+    ratings = Ratings.build(rows_of(random_values(0, 500, 60, 40, choices[1:])))
+    tables = Tables.built(ratings, 4_000)
+    for seed in range(1, 2_000):
+        ratings = ratings.apply(rows_of(random_values(seed, seed % 7, 70, 50, choices))).after
+        with tables.at(ratings) as table:
+            assert len(table.items) == 31
+    assert np.array_equal(table.cells, Table(ratings, table.layout).cells)
+
+
+def test_a_table_that_a_finer_rating_no_longer_fits_is_set_aside_and_rebuilt():
+    values = random_values(4)
+    old = Ratings.build(rows_of(values))
+    new, tables = old.apply(rows_of({(0, 0): 3_333})).after, Tables.built(old, AMPLE)
+    assert_exact("weighted_slope_one", new, tables, values | {(0, 0): 3_333})
+    assert tables.is_outgrown(new)
+    assert not tables.is_outgrown(old)
+
+
+@pytest.mark.parametrize(("users", "cell_bytes"), [(10, 4), (50_000, 8)])
+def test_cells_are_wide_enough_for_their_sums(users, cell_bytes):
+    everyone = np.arange(users).repeat(2)
+    ratings = Ratings.build(RatingRows.of(everyone, [0, 1] * users, [1, 100_000] * users, everyone))
+    layout = Layout.choose(ratings, AMPLE)
+    assert layout.cell_bytes == cell_bytes
+    assert Table(ratings, layout).cells[0, 2:4].tolist() == [99_999 * users, users]
+
+
+def test_the_table_follows_the_items_that_become_popular():
+    old = Ratings.build(
+        rows_of({(user, item): 1_000 for user in range(5) for item in (0, 1)}), items=4
+    )
+    tables = Tables.built(old, 16)
+    new = old.apply(rows_of({(user, item): 1_000 for user in range(9) for item in (2, 3)})).after
+    assert tables.is_outgrown(new)
+    tables.rebuild(new)
+    with tables.at(new) as table:
+        assert table.items.tolist() == [2, 3]

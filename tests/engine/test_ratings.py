@@ -1,0 +1,78 @@
+import random
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.domain.rows import ABSENT, RatingRows
+from app.engine.ranking import best
+from app.engine.ratings import Ratings
+
+
+def content(ratings):
+    rows = ratings.rows()
+    by_user = {
+        (u, i): (v, t) for u, i, v, t in zip(*(c.tolist() for c in rows.columns), strict=True)
+    }
+    lists = ratings.by_item
+    by_item = sorted(
+        (user, item, value)
+        for item in range(ratings.n_items)
+        for user, value in zip(
+            lists.keys[lists.span(item)], lists.values[lists.span(item)], strict=True
+        )
+    )
+    assert by_item == sorted((*pair, value) for pair, (value, _) in by_user.items())
+    assert ratings.count == len(by_item) == len(rows)
+    for sums, keys, terms in (
+        (ratings.user_sums, rows.users, rows.values),
+        (ratings.item_sums, rows.items, rows.values),
+        (ratings.item_squares, rows.items, rows.values**2),
+    ):
+        assert np.array_equal(sums, np.bincount(keys, terms, len(sums)))
+    return by_user
+
+
+def test_every_version_keeps_its_content_whatever_is_made_from_it():
+    rng = random.Random(0)
+    versions = [(Ratings.build(), {})]
+    for step in range(600):
+        ratings, plain = versions[-1] if step % 150 else rng.choice(versions)
+        changes = {
+            (rng.randrange(30), rng.randrange(40)): (
+                rng.choice([ABSENT, -5, 0, 7]),
+                rng.randrange(3),
+            )
+            for _ in range(rng.choice([0, 1, 1, 5, 200]))
+        }
+        edit = ratings.apply(RatingRows.from_table([(*p, *timed) for p, timed in changes.items()]))
+        after = {pair: timed for pair, timed in (plain | changes).items() if timed[0] != ABSENT}
+        assert len(edit.rows) == sum(plain.get(pair) != after.get(pair) for pair in changes)
+        versions.append((edit.after, after))
+    for ratings, plain in versions[::7]:
+        assert content(ratings) == plain
+
+
+def test_chunks_hold_every_rating_once(monkeypatch):
+    monkeypatch.setattr("app.engine.ratings.CHUNK_ROWS", 7)
+    users = np.repeat([0, 2, 3, 9], [3, 30, 1, 8])
+    ratings = Ratings.build(RatingRows.of(users, range(42), range(42), range(42)))
+    chunks = list(ratings.chunks())
+    assert len(chunks) > 2
+    assert np.array_equal(RatingRows.joined(chunks).pairs(), ratings.rows().pairs())
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([np.nan, -3.0, 0.0, 1.0, 1 + 1e-12, 1 + 2e-9]), st.booleans())
+    ),
+    st.integers(0, 12),
+    st.randoms(use_true_random=False),
+)
+def test_best_is_a_plain_sort_with_ties_going_by_id(entries, count, rng):
+    scores = np.array([score for score, _ in entries], np.float64)
+    allowed = np.array([flag for _, flag in entries], np.bool_)
+    id_rank = np.array(rng.sample(range(len(entries)), len(entries)), np.int32)
+    eligible = [at for at in range(len(entries)) if allowed[at] and not np.isnan(scores[at])]
+    expected = sorted(eligible, key=lambda at: (-round(scores[at], 9), id_rank[at]))
+    assert best(scores, allowed, id_rank, count).tolist() == expected[:count]

@@ -1,0 +1,102 @@
+"""Real servers on loopback: in a thread of the test, or as a process of their own."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import uvicorn
+
+from app.api.application import create_app
+from app.service.service import Service
+from app.settings import Settings
+from tests.support.client import Client, eventually
+from tests.support.postgres import free_port
+
+ROOT = Path(__file__).parents[2]
+COMMAND = [sys.executable, "-m", "app.cli"]
+
+
+@contextmanager
+def serving(database_url, cache_dir, **settings):
+    """Gives a client, with the service behind it as `client.service`."""
+    service = Service(Settings(database_url=database_url, cache_dir=cache_dir, **settings))
+    config = uvicorn.Config(
+        create_app(lambda: service), log_config=None, ws="none", proxy_headers=False
+    )
+    server = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        try:
+            with Client(url, next(iter(service.settings.full_keys), None)) as client:
+                client.service = service
+                eventually(client.is_ready, 120)
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def environment(database_url, **settings):
+    """For a child process: these settings, and of ours only the cache of compiled kernels."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("SLOPEONE_") or "CACHE" in k}
+    given = {"database_url": database_url, **settings}
+    own = {f"SLOPEONE_{name.upper()}": str(value) for name, value in given.items()}
+    return kept | own | {"PYTHONPATH": str(ROOT)}
+
+
+def run_command(database_url, *arguments, stdin=b"", **settings):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        env=environment(database_url, **settings),
+        input=stdin,
+        capture_output=True,
+        timeout=600,
+    )
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    return done
+
+
+class Process:
+    """`slopeone serve`, with its log in a file."""
+
+    def __init__(self, database_url, log, port=None, command=COMMAND, **settings):
+        self.port, self.log = port or free_port(), Path(log)
+        self.url = f"http://127.0.0.1:{self.port}"
+        with self.log.open("ab") as out:
+            self.process = subprocess.Popen(
+                [*command, "serve", "--port", str(self.port)],
+                env=environment(database_url, **settings),
+                stdout=out,
+                stderr=out,
+            )
+        self.client = Client(self.url, settings.get("api_key"))
+
+    def wait_until_ready(self, seconds=300):
+        def is_ready():
+            assert self.process.poll() is None, self.log.read_text()
+            return self.client.is_ready()
+
+        eventually(is_ready, seconds)
+        return self
+
+    def close(self):
+        self.client.close()
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        try:
+            return self.wait_until_ready()
+        except BaseException:
+            self.close()
+            raise
+
+    def __exit__(self, *_):
+        self.close()
