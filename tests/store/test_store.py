@@ -1,0 +1,188 @@
+"""One suite for both databases."""
+
+import threading
+from contextlib import closing
+
+import numpy as np
+import pytest
+from alembic.script import ScriptDirectory
+from sqlalchemy import inspect
+
+from app.domain import times
+from app.domain.errors import Conflict, InvalidInput
+from app.domain.items import ItemUpdate
+from app.domain.rows import ABSENT, RatingRows
+from app.domain.scale import Scale
+from app.store import schema
+from app.store.bulk import Merged, merge_ratings
+from app.store.feed import current_mark, read_feed
+from app.store.items import update_items
+from app.store.opening import MIGRATIONS, open_database
+from app.store.ratings import delete_rating, rate, set_scale
+from app.store.transaction import transaction
+
+
+@pytest.fixture
+def database(database_url):
+    with closing(open_database(database_url)) as opened:
+        yield opened
+
+
+def write(database, *rows):
+    with transaction(database) as current:
+        return rate(current, [rows])[0]
+
+
+def merge(database, *rows):
+    users, items = (list(dict.fromkeys(row[side] for row in rows)) for side in (0, 1))
+    keyed = [(users.index(user), items.index(item), *rest) for user, item, *rest in rows]
+    with transaction(database) as current:
+        return merge_ratings(current, users, items, [RatingRows.from_table(keyed)])
+
+
+def stored(database):
+    with read_feed(database) as feed:
+        everything = feed.everything()
+    rows = zip(*(column.tolist() for column in everything.ratings.columns), strict=True)
+    return {(everything.users[u], everything.items[i].item_id): (v, t) for u, i, v, t in rows}
+
+
+def test_the_migrations_end_at_the_tables_that_the_code_uses(database):
+    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == schema.REVISION
+    with database.read() as session:
+        for table in (schema.USERS, schema.ITEMS, schema.RATINGS, schema.DISMISSALS, schema.MARKS):
+            columns = inspect(session.connection).get_columns(table.name)
+            assert [(c["name"], str(c["type"]).lower()) for c in columns] == list(
+                table.columns.items()
+            )
+
+
+def test_the_later_time_wins_and_between_equal_times_the_later_write(database):
+    assert write(database, ("a", "X", 1_000, 20), ("a", "X", 2_000, 10)) == (1, 1)
+    assert write(database, ("a", "X", 3_000, 19)) == (0, 1)
+    assert write(database, ("a", "X", 4_000, 20)) == (1, 0)
+    assert stored(database) == {("a", "X"): (4_000, 20)}
+
+
+def test_a_write_with_no_time_wins_and_is_never_stamped_earlier_than_what_it_replaces(database):
+    ahead = times.now() + 200 * times.SECOND
+    write(database, ("a", "X", 1_000, ahead))
+    write(database, ("a", "X", 2_000, None))
+    assert stored(database) == {("a", "X"): (2_000, ahead)}
+
+
+def test_a_deletion_holds_against_older_writes_even_if_it_came_first(database):
+    write(database, ("a", "X", 1_000, 10))
+    with transaction(database) as current:
+        delete_rating(current, "a", "X", 9)
+        delete_rating(current, "a", "Y", 20)
+        delete_rating(current, "stranger", "X", None)
+    assert write(database, ("a", "Y", 1_000, 19)) == (0, 1)
+    assert stored(database) == {("a", "X"): (1_000, 10)}
+    with read_feed(database) as feed:
+        assert list(feed.names().users.values()) == ["a"]
+
+
+def test_a_files_rows_follow_the_same_rule_and_lose_when_they_have_no_time(database):
+    none = times.NO_TIME
+    merge(database, ("a", "untimed", 1_000, none), ("a", "same", 1_000, none))
+    write(database, *(("a", item, 1_000, 10) for item in ("timed", "older", "equal", "deleted")))
+    with transaction(database) as current:
+        delete_rating(current, "a", "deleted", 11)
+    offered = {"untimed": none, "timed": none, "deleted": none, "older": 9, "equal": 10, "new": 1}
+    rows = [("a", item, 2_000, time) for item, time in offered.items()]
+    assert merge(database, *rows, ("a", "same", 1_000, none)) == Merged(
+        stored=3, unchanged=1, stale=3
+    )
+    changed = {item for (_, item), (value, _) in stored(database).items() if value == 2_000}
+    assert changed == {"untimed", "equal", "new"}
+
+
+def test_a_failed_transaction_leaves_nothing_not_even_its_position(database):
+    def fail():
+        with transaction(database) as current:
+            rate(current, [[("a", "X", 1_000, None)]])
+            raise RuntimeError
+
+    before = current_mark(database)
+    with pytest.raises(RuntimeError):
+        fail()
+    assert (current_mark(database), stored(database)) == (before, {})
+
+
+def test_the_feed_has_each_changed_row_once_in_its_latest_state(database):
+    write(database, ("a", "X", 1_000, 1), ("a", "Y", 1_000, 1))
+    mark = current_mark(database)
+    for value in (2_000, 3_000, ABSENT):
+        write(database, ("a", "Y", value, 2))
+    with read_feed(database) as feed:
+        assert np.column_stack(feed.ratings_after(mark.position, 1).columns).tolist() == [
+            [0, 1, ABSENT, 2]
+        ]
+        assert feed.ratings_after(0, 1) is None
+        assert feed.has_passed(mark)
+        assert not feed.has_passed(mark._replace(token=mark.token + 1))
+
+
+def test_a_reader_sees_one_position_whatever_is_written_meanwhile(database):
+    write(database, ("a", "X", 1_000, 1))
+    with read_feed(database) as feed:
+        write(database, ("b", "Y", 1_000, 1))
+        assert (len(feed.everything().ratings), feed.names().users) == (1, {0: "a"})
+
+
+def test_a_follower_misses_nothing_of_concurrent_writers(database):
+    def work(name):
+        for number in range(25):
+            write(database, (f"{name}{number}", "X", 1_000, None))
+
+    writers = [threading.Thread(target=work, args=(name,)) for name in "abcd"]
+    for writer in writers:
+        writer.start()
+    seen, position = [], 0
+    while (
+        any(writer.is_alive() for writer in writers) or position < current_mark(database).position
+    ):
+        with read_feed(database) as feed:
+            seen += feed.ratings_after(position, 1_000).users.tolist()
+            position = feed.mark.position
+    assert (sorted(seen), position) == (list(range(100)), 100)
+
+
+def test_more_rows_than_one_statement_or_chunk_holds_come_back_whole(database, monkeypatch):
+    monkeypatch.setattr("app.store.feed.CHUNK_ROWS", 777)
+    rows = [(f"u{n % 97}", f"i{n}", n - 5_000, n) for n in range(10_000)]
+    write(database, *rows)
+    assert stored(database) == {(user, item): (value, time) for user, item, value, time in rows}
+
+
+def test_a_scale_that_would_strand_ratings_is_refused(database):
+    write(database, ("a", "X", 4_500, None))
+    with pytest.raises(Conflict, match=r"4\.5"), transaction(database) as current:
+        set_scale(current, Scale.between(0, 1))
+    with transaction(database) as current:
+        set_scale(current, Scale.between(1, 4.5))
+    with read_feed(database) as feed:
+        assert feed.scale == Scale(1_000, 4_500)
+
+
+def test_an_item_update_changes_only_the_fields_that_it_has(database):
+    with transaction(database) as current:
+        assert (
+            update_items(
+                current, [ItemUpdate("X", "Title", ("a", "b", "a")), ItemUpdate("X", hidden=True)]
+            )
+            == 1
+        )
+        assert update_items(current, [ItemUpdate("X", "Title")]) == 0
+    with read_feed(database) as feed:
+        record = feed.names().items[0]
+    assert (record.title, record.categories, record.hidden) == ("Title", ("a", "b"), True)
+
+
+def test_a_file_may_not_take_a_user_past_the_limit(database, monkeypatch):
+    monkeypatch.setattr("app.domain.limits.RATINGS_PER_USER", 2)
+    merge(database, ("a", "X", 1_000, 1), ("a", "Y", 1_000, 1), ("b", "Z", 1_000, 1))
+    with pytest.raises(InvalidInput, match="'a' would have more than 2"):
+        merge(database, ("a", "Z", 1_000, 1))
+    assert len(stored(database)) == 3
