@@ -1,6 +1,8 @@
 """Read, check and stage a catalogue."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from app.domain import limits
+from app.domain.ids import CONTROL_CHARACTERS
 from app.domain.items import ItemUpdate
 from app.files import categories
 from app.files.cells import IdReader, read_text
@@ -21,6 +24,7 @@ from app.files.table import Cell, NotText, Table, give_way, shown
 
 CHUNK_ITEMS = 5_000
 _ITEMS_BETWEEN_PAUSES = 32
+_NUL, _CONTROL = re.compile("\0"), re.compile(f"[{CONTROL_CHARACTERS}]")
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True)
 _TRUTH |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False)
 
@@ -94,13 +98,17 @@ class _ItemReader:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._id = IdReader(table, "item")
-        self.notes = list(self._id.notes)
+        self._look_alikes = categories.LookAlikes()
         # Under a singular name, "Home, Garden & Tools" is one category.
         singular = plain(table.layout.name("categories") or "").endswith(("y", "e"))
         sample = table.sample("categories")
         self._separator = "|" if singular else categories.separator_in(sample)
-        if sample:
-            self.notes.append(f"categories split at {self._separator!r}")
+        splits = any(self._separator in cell for cell in sample)
+        self._notes = [f"categories split at {self._separator!r}"] if splits else []
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._id.notes, *self._notes, *self._look_alikes.notes]
 
     def items(self, tally: Tally, progress: Progress) -> Iterator[ItemUpdate]:
         for batch in self._table.batches(progress):
@@ -125,12 +133,16 @@ class _ItemReader:
         only_an_id = not (item.title or item.categories or self._table.exact)
         if only_an_id and TOTAL.fullmatch(str(cells["item"]).strip()):
             raise BadCell(f"{shown(cells['item'])} starts a row of totals, not an item; remove it")
+        self._look_alikes.see(item.categories or ())
         return item
 
     def _title(self, cell: Cell) -> str | None:
         if cell is None:
             return None
-        return _checked(read_text(cell, "title", self._table.exact), "title", limits.TITLE_LENGTH)
+        title = read_text(cell, "title", self._table.exact)
+        if not self._table.exact and not str(cell).lstrip().startswith("'"):
+            title = unicodedata.normalize("NFC", title)  # so that a typed search finds it
+        return _checked(title, "title", limits.TITLE_LENGTH, _NUL)
 
     def _categories(self, cells: Mapping[str, Cell]) -> tuple[str, ...] | None:
         if FLAGGED_GENRES[0] in cells:
@@ -150,14 +162,16 @@ class _ItemReader:
                 f"{shown(cell)} is {len(distinct)} categories; keep at most "
                 f"{limits.CATEGORIES_PER_ITEM}"
             )
-        return tuple(_checked(name, "category", limits.CATEGORY_LENGTH) for name in distinct)
+        return tuple(
+            _checked(name, "category", limits.CATEGORY_LENGTH, _CONTROL) for name in distinct
+        )
 
 
-def _checked(text: str, noun: str, length: int) -> str:
+def _checked(text: str, noun: str, length: int, forbidden: re.Pattern[str]) -> str:
     if len(text) > length:
         raise BadCell(f"{noun} {shown(text)} has over {length:,} characters; shorten it")
-    if "\0" in text:
-        raise BadCell(f"{noun} {shown(text)} holds a NUL character; remove it")
+    if found := forbidden.search(text):
+        raise BadCell(f"{noun} {shown(text)} holds the control character {found[0]!r}; remove it")
     return read_text(text, noun, exact=True)
 
 

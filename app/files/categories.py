@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,7 +13,8 @@ _NONE = "(no genres listed)"
 _QUOTED = r"""'[^'\\]*'|"[^"\\]*\""""
 _PYTHON_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*,?\s*)*+\]")
 _POSTGRES_ARRAY = re.compile(r"\{(?:\"[^\"\\]*\",?|[^\"\\{},]++,?)*+\}")
-_NEEDS_JSON = re.compile(r"[|,;\x00-\x1f]|^[\s\[{]|\s$")
+_NEEDS_JSON = re.compile(r"[|,;]|^[\[{]")
+_REMEMBERED_NAMES = 10_000
 
 
 def separator_in(cells: Sequence[str]) -> str:
@@ -30,7 +32,7 @@ def split(text: str, separator: str) -> list[str]:
         return [name.strip('"') for name in re.findall(r'"[^"]*"|[^,]+', text[1:-1])]
     if text == _NONE:
         return []
-    return [name.strip() for name in text.split("|" if "|" in text else separator)]
+    return [_tidied(name) for name in text.split("|" if "|" in text else separator)]
 
 
 def from_json(text: str) -> list[str] | None:
@@ -43,6 +45,29 @@ def from_json(text: str) -> list[str] | None:
 
 def joined(names: Sequence[str]) -> str:
     """`Comedy|Drama`, or a JSON list where that would not read back the same."""
-    if any(name == _NONE or _NEEDS_JSON.search(name) for name in names):
+    if any(name == _NONE or name != _tidied(name) or _NEEDS_JSON.search(name) for name in names):
         return json.dumps(list(names), ensure_ascii=False)
     return "|".join(names)
+
+
+def _tidied(name: str) -> str:
+    """Filters compare names exactly, so differences that nobody can see must go."""
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip()
+
+
+class LookAlikes:
+    """Finds the first two categories, such as `Drama` and `drama.`, that may be meant as one."""
+
+    def __init__(self) -> None:
+        self._names: set[str] = set()
+        self._by_look: dict[str, str] = {}
+        self.notes: list[str] = []
+
+    def see(self, names: Sequence[str]) -> None:
+        for name in names:
+            if name in self._names or self.notes or len(self._names) >= _REMEMBERED_NAMES:
+                continue
+            self._names.add(name)
+            look = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+            if (first := self._by_look.setdefault(look, name)) != name:
+                self.notes.append(f"{first!a} and {name!a} as different categories")

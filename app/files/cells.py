@@ -6,7 +6,7 @@ import unicodedata
 from app.domain.errors import InvalidInput
 from app.domain.ids import ID_RULE, check_id
 from app.domain.scale import Scale, to_thousandths
-from app.files.guard import ROUNDED_NUMBER, WHOLE_WITH_POINT, unguarded
+from app.files.guard import ROUNDED_NUMBER, SPREADSHEET_ERROR, WHOLE_WITH_POINT, unguarded
 from app.files.report import BadCell
 from app.files.table import Cell, NotText, Table, shown
 
@@ -49,7 +49,11 @@ def read_text(cell: Cell, role: str, exact: bool) -> str:
             f"{role} {shown(cell)} is not in the encoding of the lines above it; "
             "save the whole file as UTF-8"
         )
-    return cell if exact else unguarded(cell)
+    if exact:
+        return cell
+    if "#" in cell and SPREADSHEET_ERROR.fullmatch(cell.strip()):
+        raise BadCell(f"{role} {shown(cell)} is a spreadsheet's error; correct its formula")
+    return unguarded(cell)
 
 
 def read_rating(cell: Cell, scale: Scale) -> int:

@@ -75,7 +75,7 @@ class TimeReader:
         except InvalidInput:
             raise
         except (ValueError, KeyError, OverflowError):
-            order = f" with --date-order {self._order}" if self._order else ""
+            order = f" in the order {self._order}" if self._order else ""
             raise BadCell(
                 f"time {shown(cell)} is not a date{order}; write it as 2026-05-01T12:00:00Z or in "
                 "Unix seconds, or leave that column out with --columns"

@@ -6,6 +6,7 @@ gains one more and `'Til Dawn` none, and `unguarded` undoes `guarded` exactly.
 """
 
 import re
+import unicodedata
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 # How a spreadsheet saves a long number, such as an ISBN, once it has dropped the last digits.
@@ -13,7 +14,10 @@ ROUNDED_NUMBER = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}")
 # How a data frame saves whole numbers once their column has had a gap.
 WHOLE_WITH_POINT = re.compile(r"[0-9]+\.0")
 TOTAL = re.compile(r"(?i:(grand )?totals?:?)")
-_DOUBTED = re.compile("|".join(one.pattern for one in (ROUNDED_NUMBER, WHOLE_WITH_POINT, TOTAL)))
+SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!)")
+_DOUBTED = re.compile(
+    "|".join(one.pattern for one in (ROUNDED_NUMBER, WHOLE_WITH_POINT, TOTAL, SPREADSHEET_ERROR))
+)
 
 
 def guarded(text: str) -> str:
@@ -33,7 +37,7 @@ def unguarded(cell: str) -> str:
 
 def _needs_both(text: str) -> bool:
     core = text.strip("'")
-    return core != core.strip() or bool(_DOUBTED.fullmatch(core))
+    return core != unicodedata.normalize("NFC", core.strip()) or bool(_DOUBTED.fullmatch(core))
 
 
 def _is_formula(text: str) -> bool:

@@ -86,6 +86,8 @@ def find_layout(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> Layout:
         layout = _by_position(rows, kind, wishes)
     else:
         names = [cell.strip() for cell in header.cells]
+        if names[0] == "#" and len(names) == _usual_width(rows) + 1:  # a header in a comment
+            del names[0]
         places = dict(wishes.places) or places_by_name(names, kind, wishes, header.line)
         start = f"header on line {header.line}"
         layout = Layout(places, names, len(names), header.line + 1, start)

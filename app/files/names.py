@@ -118,9 +118,6 @@ class Wishes:
     @classmethod
     def of(cls, columns: Sequence[str] | None, kind: Kind) -> "Wishes":
         words = [word.strip() for word in columns or ()]
-        roles_asked = {RATINGS.role_called(word.partition("=")[0]) for word in words}
-        if kind is CATALOGUE and roles_asked & {"user", "rating", "timestamp"}:
-            return cls({}, {})  # it is meant for the ratings file of the same command
         wishes = cls({}, {})
         for place, word in enumerate(words):
             called, by_name, name = word.partition("=")

@@ -123,7 +123,10 @@ def _cell(value: object) -> Cell:
         return ""
     if isinstance(value, NotText):
         return value
-    return NotText(json.dumps(value, ensure_ascii=False, default=lambda _: None))
+    try:
+        return NotText(json.dumps(value, ensure_ascii=False, default=lambda _: None))
+    except RecursionError:
+        return NotText("[[[...]]]")
 
 
 def _batches(text: Text, array: bool, keys: _Keys, progress: Progress) -> Iterator[Batch]:

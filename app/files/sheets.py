@@ -6,10 +6,15 @@ far-apart cells in a tiny file can ask for gigabytes, and it aborts when it cann
 
 import json
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date, time
 from pathlib import Path
 
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
 MEMORY_BYTES = 768 * 2**20
+_CPU_SECONDS = 180
 DAMAGED = 3
 # A spreadsheet keeps 15 digits, so a longer whole number has already lost some.
 _EXACT_BELOW = 1e15
@@ -27,8 +32,6 @@ def _text(cell: object) -> str:
 
 def _write_sheets(path: Path, folder: Path) -> None:
     """Each file holds the sheet's name, then one JSON line `[row number, cells]` a row."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         for index, about in enumerate(workbook.sheets_metadata):
             if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
@@ -38,7 +41,7 @@ def _write_sheets(path: Path, folder: Path) -> None:
                 continue
             with (folder / f"sheet-{index:05}").open("w", encoding="ascii") as out:
                 print(json.dumps(about.name), file=out)
-                rows = sheet.iter_rows(preserve_errors=True)
+                rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
                 for number, row in enumerate(rows, 1):
                     cells = [_text(cell) for cell in row]
                     if any(map(str.strip, cells)):
@@ -50,13 +53,16 @@ def _main() -> None:
     if sys.platform == "linux":
         import resource
 
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        allowed = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        if allowed == resource.RLIM_INFINITY or allowed > MEMORY_BYTES:
-            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, allowed))
+        for limit, most in (
+            (resource.RLIMIT_CORE, 0),
+            (resource.RLIMIT_DATA, MEMORY_BYTES),
+            (resource.RLIMIT_CPU, _CPU_SECONDS),
+        ):
+            with suppress(ValueError):  # a lower limit is in force already
+                resource.setrlimit(limit, (most, most))
     try:
         _write_sheets(Path(sys.argv[1]), Path(sys.argv[2]))
-    except (MemoryError, ImportError):
+    except MemoryError:
         raise
     except BaseException:  # a panic of the reader is no Exception
         sys.exit(DAMAGED)

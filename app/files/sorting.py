@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from app.domain.arrays import Int64s
-from app.domain.rows import RatingRows
+from app.domain.rows import CHUNK_ROWS, RatingRows
 
-CHUNK_ROWS = 250_000
 # Rows sorted at a time. Sorting takes about 100 bytes for each.
 RUN_ROWS = 2**20
 # A run remembers every so-manyth pair, which is enough to find any range of it on disk.

@@ -1,5 +1,6 @@
 """The shape that every format is brought to: batches of cells that know their lines."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ BATCH_ROWS = 256
 
 @dataclass(frozen=True, slots=True)
 class NotText:
-    """A JSON list, object or boolean, or a spreadsheet's error, with its spelling."""
+    """A JSON list, object, boolean or NaN, with its spelling."""
 
     spelling: str
 
@@ -78,9 +79,11 @@ def give_way() -> None:
     """Hand the interpreter to any thread that waits for it.
 
     Python would do so only after 5 ms, and a request needs it several times. Called between
-    batches, this keeps an import inside a serving process from being felt.
+    batches, this keeps an import inside a serving process from being felt. A command reads on
+    the main thread, where nobody is waiting.
     """
-    time.sleep(1e-6)
+    if threading.current_thread() is not threading.main_thread():
+        time.sleep(1e-6)
 
 
 def shown(cell: Cell) -> str:

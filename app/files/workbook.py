@@ -15,11 +15,10 @@ from app.files.layout import HEAD_ROWS, Layout, Row, find_layout
 from app.files.names import Kind, Wishes
 from app.files.options import Progress
 from app.files.source import FORMATS, check_unpacked
-from app.files.table import BATCH_ROWS, Batch, Cell, NotText, Table, unwatched
+from app.files.table import BATCH_ROWS, Batch, Table, unwatched
 
 # Twice what a full sheet of a million ratings takes.
 _UNPACKED_BYTES = 512 * 2**20
-_ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"}
 
 
 def open_workbook(path: Path, folder: Path, kind: Kind, wishes: Wishes) -> Table:
@@ -86,10 +85,6 @@ def _batches(sheet: Path, layout: Layout, progress: Progress) -> Iterator[Batch]
     rows = (row for row in _rows(sheet, progress) if row.line >= layout.first_line)
     while some := list(islice(rows, BATCH_ROWS)):
         columns = {
-            role: [_cell(row.cells[place]) for row in some] for role, place in layout.places.items()
+            role: [row.cells[place] for row in some] for role, place in layout.places.items()
         }
         yield Batch([row.line for row in some], dict(columns))
-
-
-def _cell(text: str) -> Cell:
-    return NotText(text) if text in _ERRORS else text

@@ -1,0 +1,77 @@
+"""Read bytes or text as a file, and give back plain values to compare."""
+
+import io
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import openpyxl
+import pytest
+
+from app.domain.errors import InvalidInput
+from app.domain.scale import DEFAULT_SCALE
+from app.domain.times import NO_TIME, SECOND
+from app.files import ReadOptions, Report, read_catalogue, read_ratings
+
+
+class Read(NamedTuple):
+    rows: list
+    report: Report
+    user_ids: list
+    item_ids: list
+
+
+def ratings(content, scale=DEFAULT_SCALE, **options):
+    """Rows are (user, item, rating, microseconds or None)."""
+    with TemporaryDirectory() as folder:
+        path = _saved(content, folder)
+        with read_ratings(path, scale, _options(**options), lambda _: None) as staged:
+            rows = [
+                (staged.user_ids[u], staged.item_ids[i], v / 1000, None if t == NO_TIME else t)
+                for chunk in staged.chunks()
+                for u, i, v, t in zip(*(column.tolist() for column in chunk.columns), strict=True)
+            ]
+            assert staged.size == len(rows)
+            return Read(rows, staged.report, staged.user_ids, staged.item_ids)
+
+
+def catalogue(content, **options):
+    with TemporaryDirectory() as folder:
+        path = _saved(content, folder)
+        with read_catalogue(path, _options(**options), lambda _: None) as staged:
+            rows = [item for chunk in staged.chunks() for item in chunk]
+            assert staged.size == len(rows)
+            return Read(rows, staged.report, [], staged.item_ids)
+
+
+def refusal(read, content, kind=InvalidInput, **options):
+    with pytest.raises(kind) as caught:
+        read(content, **options)
+    return str(caught.value)
+
+
+def at(*parts):
+    return int(datetime(*parts, tzinfo=UTC).timestamp()) * SECOND
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    out = io.BytesIO()
+    book.save(out)
+    return out.getvalue()
+
+
+def _options(columns=None, **others):
+    return ReadOptions(tuple(columns.split(",")) if columns else None, **others)
+
+
+def _saved(content, folder):
+    path = Path(folder) / "upload"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
