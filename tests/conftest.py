@@ -22,6 +22,14 @@ for name in [name for name in os.environ if name.startswith("SLOPEONE_") and "CA
     del os.environ[name]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--soak",
+        action="store_true",
+        help="run tests/production at full length, and hold it to the promised deadlines",
+    )
+
+
 @pytest.fixture(scope="session")
 def cluster():
     require(postgres.find_programs(), postgres.MISSING)
