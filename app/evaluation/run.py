@@ -1,0 +1,71 @@
+"""One evaluation: every protocol that the data allows."""
+
+import numpy as np
+
+from app.domain.errors import InvalidInput
+from app.domain.rows import RatingRows
+from app.domain.scale import Scale
+from app.engine.predictions import ALGORITHMS
+from app.evaluation import errors, lists, splits
+from app.evaluation.engine import POPULAR, TRENDING
+from app.evaluation.results import Progress, Report, Section, part_of
+
+# An evaluation refreshes nine times. This keeps that to minutes.
+MOST_RATINGS = 3_000_000
+
+
+def evaluate(rows: RatingRows, scale: Scale, progress: Progress) -> Report:
+    """`rows` holds no pair twice. The same ratings always give the same report."""
+    if len(rows) < splits.FOLDS:
+        raise InvalidInput(
+            f"an evaluation needs at least {splits.FOLDS} ratings, and there are {len(rows)}; "
+            "import some, or name a file of ratings"
+        )
+    users, items = (int(np.count_nonzero(np.bincount(keys))) for keys in (rows.users, rows.items))
+    report = Report(len(rows), users, items, (scale.minimum, scale.maximum), [], [])
+    if len(rows) > MOST_RATINGS:
+        rows = rows[splits.whole_users(rows.users, MOST_RATINGS)]
+        report.notes.append(
+            f"To save time, random whole users with {len(rows):,} ratings were used."
+        )
+    by_user = splits.by_user(rows, scale, splits.PAPER_TRAIN, splits.PAPER_TEST)
+    first, second = (0.5, 1.0) if by_user is None else (0.35, 0.7)
+
+    if section := _lists(rows, scale, report.notes, part_of(progress, 0, first)):
+        report.sections.append(section)
+    report.sections.append(
+        errors.five_folds(rows, scale, ALGORITHMS, part_of(progress, first, second))
+    )
+    if by_user is None:
+        report.notes.append(
+            f"All-but-one was left out: it needs {splits.PAPER_TRAIN:,} ratings to learn from, and "
+            f"{splits.PAPER_TEST:,} by other users."
+        )
+    else:
+        report.sections.append(
+            errors.all_but_one(by_user, ALGORITHMS, part_of(progress, second, 1))
+        )
+    progress(1.0)
+    return report
+
+
+def _lists(rows: RatingRows, scale: Scale, notes: list[str], progress: Progress) -> Section | None:
+    if split := splits.by_time(rows, scale):
+        exam = lists.replay(split)
+        if len(exam.users):
+            return _sat(exam, progress)
+        notes.append("There was no replay: no user who had rated before liked anything of late.")
+    else:
+        notes.append("There was no replay: too few of the ratings have times of their own.")
+    exam = lists.hold_out(splits.random_fifth(rows, scale))
+    if len(exam.users):
+        return _sat(exam, progress)
+    notes.append(
+        "Lists were not measured: no hidden rating was both in the top quarter of the scale and by "
+        "a user with other ratings. Check that the scale is right."
+    )
+    return None
+
+
+def _sat(exam: lists.Exam, progress: Progress) -> Section:
+    return lists.section(exam, lists.sit(exam, (*ALGORITHMS, POPULAR, TRENDING), progress))

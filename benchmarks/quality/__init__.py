@@ -1,0 +1,1 @@
+"""The quality of `auto` beside its peers, on public data: `python -m benchmarks.quality`."""
