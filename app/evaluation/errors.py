@@ -36,12 +36,13 @@ def misses(split: Split, algorithms: Sequence[str], most_users: int, progress: P
     users = splits.sample(np.unique(split.test.users), most_users)
     test = split.test[np.isin(split.test.users, users)]
     test = test[np.argsort(test.users, kind="stable")]
-    errors = dict.fromkeys(algorithms, -test.values / THOUSANDTHS)
+    errors = {name: np.zeros(len(test)) for name in algorithms}
     done = 0
     for user, rows in splits.grouped(test).items():
         profile, span = engine.ratings.profile(user), slice(done, done + len(rows))
         for name in algorithms:
-            errors[name][span] += engine.predict(name, profile, rows.items)
+            guesses = engine.predict(name, profile, rows.items)
+            errors[name][span] = guesses - rows.values / THOUSANDTHS
         done = span.stop
         progress(done / len(test))
     return Misses(test.users, engine.ratings.by_user.size[test.users], errors)

@@ -26,8 +26,8 @@ def main(only: list[str]) -> None:
                 for row in run(name):
                     print(
                         f"| {measure} | `{name}` | `{row.subject}` | {row.value:.4f} "
-                        f"| {row.beside} | {row.other:.4f} | {row.value / row.other:.3f} | {row.target} "
-                        f"| {'yes' if row.met else 'NO'} |",
+                        f"| {row.beside} | {row.other:.4f} | {row.value / row.other:.3f} "
+                        f"| {row.target} | {'yes' if row.met else 'NO'} |",
                         flush=True,
                     )
 
