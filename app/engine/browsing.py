@@ -33,6 +33,11 @@ class Item(TypedDict):
     mean: float | None
 
 
+class User(TypedDict):
+    user_id: str
+    count: int
+
+
 class Bar(TypedDict):
     rating: float
     count: int
@@ -74,6 +79,14 @@ def _page_by_id(model: Model, items: Int32s, after: str, limit: int) -> Int32s:
     ranks = catalogue.id_rank[items]
     order = np.argsort(ranks).astype(np.int32)
     return order[np.searchsorted(ranks[order], first) :][:limit]
+
+
+def most_active(model: Model, limit: int) -> list[User]:
+    counts = model.ratings.by_user.size
+    arrival = np.arange(len(counts), dtype=np.int32)
+    chosen = best(counts.astype(np.float64), counts > 0, arrival, limit).tolist()
+    ids = model.users.ids
+    return [{"user_id": name, "count": int(counts[key])} for key in chosen if (name := ids[key])]
 
 
 def describe(model: Model, item: int) -> Item:

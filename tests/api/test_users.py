@@ -78,3 +78,13 @@ def test_thousands_of_erased_ids_are_soon_in_no_byte_of_any_file(sqlite_api, tmp
 
     kept = {user[:23] for user in users if user not in erased}
     eventually(lambda: ids_on_disk() == kept)
+
+
+def test_the_most_active_users_and_the_scale_can_be_looked_up(sqlite_api):
+    sqlite_api.rate("a: X1; b: X1 Y1; gone: X1 Y1 Z1")
+    sqlite_api.ok("DELETE", "/users/gone")
+    assert sqlite_api.ok("GET", "/users")["items"] == [
+        {"user_id": "b", "count": 2},
+        {"user_id": "a", "count": 1},
+    ]
+    assert sqlite_api.ok("GET", "/scale") == {"minimum": 0.5, "maximum": 5}

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from app.api.access import Access
 from app.api.call import Call
 from app.api.errors import MANY, ONE, InvalidFields
-from app.api.fields import CLOSED, Closed, Id, RatingValue, TextId, Time, Written
+from app.api.fields import CLOSED, Closed, Id, RatingValue, Read, TextId, Time, Written
 from app.api.operation import Routes
 from app.api.paging import Paged
 from app.domain import limits
@@ -47,6 +47,11 @@ class RatingsPage(TypedDict):
     next_cursor: str | None
 
 
+class RatingScale(TypedDict):
+    minimum: float
+    maximum: float
+
+
 class Deletion(Closed):
     timestamp: Time | None = Field(None, description="With it, a later rating stays.")
 
@@ -61,6 +66,13 @@ def thousandths_on(scale: Scale, ratings: list[float], *place: str | int | None)
         location = [len(values) if step is None else step for step in place]
         raise InvalidFields.at(["body", *location, "rating"], str(error)) from None
     return values
+
+
+@routes.on("GET", "/scale", Access.READ)
+async def get_scale(call: Call, query: Annotated[Read, Query()]) -> RatingScale:
+    """The lowest and the highest rating."""
+    scale = (await call.service.model(query.min_position)).scale
+    return {"minimum": scale.minimum, "maximum": scale.maximum}
 
 
 @routes.on("POST", "/ratings", Access.FULL)

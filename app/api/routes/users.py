@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
-from app.api.fields import Closed, Id, TextId, Written
+from app.api.fields import Closed, Id, Read, TextId, Written
 from app.api.operation import Routes
 from app.api.paging import Paged
 from app.domain import limits
@@ -22,6 +22,14 @@ class Merge(Closed):
     source: Id = Field(alias="from", examples=["guest-9"])
 
 
+class Top(Read):
+    limit: int = Field(20, ge=1, le=limits.LIST_DEPTH)
+
+
+class Users(TypedDict):
+    items: list[browsing.User]
+
+
 class Dismissal(TypedDict):
     item_id: str
 
@@ -33,6 +41,15 @@ class DismissalsPage(TypedDict):
 
 class AllAtOnce(Paged):
     limit: int = Field(limits.BATCH_ROWS, ge=1, le=limits.BATCH_ROWS)
+
+
+@routes.on("GET", "/users", Access.FULL)
+async def list_users(call: Call, query: Annotated[Top, Query()]) -> Users:
+    """The users with the most ratings."""
+    model = await call.service.model(query.min_position)
+    return {
+        "items": await call.service.large_requests.run(browsing.most_active, model, query.limit)
+    }
 
 
 @routes.on("DELETE", "/users/{user_id}", Access.FULL)
