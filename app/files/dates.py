@@ -22,6 +22,7 @@ _MICROSECOND = timedelta(microseconds=1)
 _DAY = 86_400 * SECOND
 # A spreadsheet's day numbers for 1 January 1970 and 1990.
 _SERIAL_EPOCH, _FIRST_SERIAL = 25_569, 32_874
+_CELLS_BETWEEN_PAUSES = 128
 _NO_VALUE = {"", "-", "null", "\\n", "none", "nan", "nat", "na", "n/a"}
 _NO_VALUE |= {"0000-00-00", "0000-00-00 00:00:00"}  # MySQL's
 _MONTHS = "january february march april may june july august september october november december"
@@ -33,6 +34,8 @@ _MONTH_NUMBERS = {
 
 _NUMBER = re.compile(r"-?[0-9]{1,20}(?:[.,][0-9]{1,20})?(?P<exponent>e\+?[0-9]{1,2})?")
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:|$)|[0-9]{8}T")
+_UNIX_COLUMN = re.compile(r"(?:[0-9]{1,13}\n)++")
+_ISO_COLUMN = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?\n)++", re.ASCII)
 _COMPACT = re.compile(r"(?:19[7-9]|20[0-9])[0-9][01][0-9][0-3][0-9]([0-9]{6})?")
 _CLOCK = (
     r"(?:(?:,? (?:at )?|t)(?P<hour>\d\d?):(?P<minute>\d\d)"
@@ -62,9 +65,13 @@ class TimeReader:
         return sorted(self._notes) or ["no times"]
 
     def many(self, cells: Sequence[Cell]) -> Int64s:
-        if (times := self._whole_unix_times(cells)) is not None:
+        if (times := self._all_at_once(cells)) is not None:
             return times
-        distinct = {cell: self.one(cell) for cell in dict.fromkeys(cells)}
+        distinct = {}
+        for count, cell in enumerate(dict.fromkeys(cells), 1):
+            distinct[cell] = self.one(cell)
+            if count % _CELLS_BETWEEN_PAUSES == 0:
+                give_way()
         return np.fromiter(map(distinct.__getitem__, cells), np.int64, len(cells))
 
     def one(self, cell: Cell) -> int:
@@ -91,22 +98,22 @@ class TimeReader:
             )
         return moment
 
-    def _whole_unix_times(self, cells: Sequence[Cell]) -> Int64s | None:
-        """The commonest column, without a call for each cell."""
+    def _all_at_once(self, cells: Sequence[Cell]) -> Int64s | None:
+        """The two commonest columns, without a call for each cell: Unix times and ISO in UTC."""
         try:
-            digits = "".join(cells)  # type: ignore[arg-type]
-        except TypeError:
+            column = "\n".join(cells) + "\n"  # type: ignore[arg-type]
+            if _UNIX_COLUMN.fullmatch(column) and self._unit == "unix":
+                numbers = np.fromstring(column, np.int64, sep="\n")
+                times: Int64s = numbers * np.where(numbers < MILLISECONDS_FROM, SECOND, 1_000)
+            elif _ISO_COLUMN.fullmatch(column):
+                times = np.array(column.replace("Z", "").splitlines(), "M8[us]").view(np.int64)
+            else:
+                return None
+        except (TypeError, ValueError):  # a missing cell, or a day that does not exist
             return None
-        if not (digits.isascii() and digits.encode().isdigit() and all(cells)):
+        if len(times) != len(cells) or times.min() < 0 or times.max() > self._latest:
             return None
-        if self._unit != "unix" or max(map(len, cells)) > 13:  # type: ignore[arg-type]
-            return None
-        numbers = np.array(cells, np.int64)
-        in_seconds = numbers < MILLISECONDS_FROM
-        times: Int64s = numbers * np.where(in_seconds, SECOND, 1_000)
-        if times.max() > self._latest:
-            return None
-        self._note_unix(bool(in_seconds[0]))
+        self.one(cells[0])  # for its note
         return times
 
     def _parse(self, text: str) -> int | None:
@@ -144,11 +151,9 @@ class TimeReader:
         if self._unit == "serial" and number < 100_000:
             self._notes.add("times as a spreadsheet's day numbers, in UTC")
             return round((number - _SERIAL_EPOCH) * 86_400) * SECOND
-        self._note_unix(number < MILLISECONDS_FROM)
-        return round(number * (SECOND if number < MILLISECONDS_FROM else 1_000))
-
-    def _note_unix(self, in_seconds: bool) -> None:
+        in_seconds = number < MILLISECONDS_FROM
         self._notes.add(f"times in Unix {'seconds' if in_seconds else 'milliseconds'}")
+        return round(number * (SECOND if in_seconds else 1_000))
 
     @cached_property
     def _unit(self) -> str:

@@ -101,6 +101,12 @@ def test_a_time_that_cannot_be_right_is_a_bad_row(cell, says):
     assert says in message
 
 
+@pytest.mark.parametrize("day", ["2023-02-29", "1969-12-31", "2999-01-01"])
+def test_one_wrong_day_in_a_column_of_iso_times_is_found(day):
+    message = refusal(ratings, file_of("2024-03-15T14:05:09Z", f"{day}T14:05:09Z"))
+    assert message.startswith("line 3: ")
+
+
 def test_a_clock_may_be_up_to_five_minutes_ahead():
     second = now() // 1_000_000
     read = ratings(file_of(second + 200, second + 4_000), skip_bad_rows=True)
