@@ -16,34 +16,81 @@ from app.engine.compiled import kernel, key_index, wide
 
 Cells = NDArray[np.signedinteger[Any]]
 NO_SLOT = -1
+# So many rows of two-byte cells still sum within four bytes.
+MOST_SLOTS = 2**16 - 1
 # Both tiles of a transposition stay in the first-level cache.
 _TILE = 32
 
 
+def weighted(cells: Cells, unit: int, slots: Int32s, values: Int32s, totals: Floats) -> None:
+    """Add Σ (dev_ji + r_i) c_ji to totals[0] and Σ c_ji to totals[1], for every slot j."""
+    subtotals = np.zeros(2 * totals.shape[1], np.int32 if cells.itemsize == 2 else np.int64)
+    _weighted(cells, unit, slots, values, values.argsort(), subtotals, totals)
+
+
 @kernel
-def weighted(
-    cells: Cells, unit: int, slots: Int32s, values: Int32s, sums: Floats, counts: Floats
+def _weighted(
+    cells: Cells,
+    unit: int,
+    slots: Int32s,
+    values: Int32s,
+    order: Int64s,
+    subtotals: Cells,
+    totals: Floats,
 ) -> None:
-    for p in range(len(slots)):
-        row, rating = cells[slots[p]], np.float64(values[p])
+    """Rows with the same r_i are summed as they are, four at a time, and multiplied once."""
+    sums, counts, first = totals[0], totals[1], 0
+    while first < len(order):
+        rating, end = values[order[first]], first
+        while end < len(order) and values[order[end]] == rating:
+            end += 1
+        for p in range(first, end - 3, 4):
+            a, b = cells[slots[order[p]]], cells[slots[order[p + 1]]]
+            c, d = cells[slots[order[p + 2]]], cells[slots[order[p + 3]]]
+            for at in range(len(subtotals)):
+                subtotals[at] += a[at] + b[at] + c[at] + d[at]
+        for p in range(end - (end - first) % 4, end):
+            a = cells[slots[order[p]]]
+            for at in range(len(subtotals)):
+                subtotals[at] += a[at]
         for j in range(len(sums)):
-            count = np.float64(row[2 * j + 1])
-            sums[j] += np.float64(row[2 * j]) * unit + rating * count
+            count = np.float64(subtotals[2 * j + 1])
+            sums[j] += np.float64(subtotals[2 * j]) * unit + rating * count
             counts[j] += count
+        subtotals[:] = 0
+        first = end
 
 
 @kernel
-def plain(
-    cells: Cells, unit: int, slots: Int32s, values: Int32s, sums: Floats, counts: Floats
-) -> None:
-    for p in range(len(slots)):
-        row = cells[slots[p]]
+def plain(cells: Cells, unit: int, slots: Int32s, values: Int32s, totals: Floats) -> None:
+    """Add Σ dev_ji to totals[0] and the number of i with c_ji > 0 to totals[1].
+
+    Four fractions are brought to one denominator, because division is what takes the time.
+    """
+    sums, counts = totals[0], totals[1]
+    for p in range(0, len(slots) - 3, 4):
+        a, b, c, d = cells[slots[p]], cells[slots[p + 1]], cells[slots[p + 2]], cells[slots[p + 3]]
         for j in range(len(sums)):
-            count = np.float64(row[2 * j + 1])
-            sums[j] += np.float64(row[2 * j]) / max(count, 1.0)
-            counts[j] += min(count, 1.0)
+            left, left_divisor, left_count = _add_two(a, b, j)
+            right, right_divisor, right_count = _add_two(c, d, j)
+            sums[j] += (left * right_divisor + right * left_divisor) / (
+                left_divisor * right_divisor
+            )
+            counts[j] += left_count + right_count
+    for p in range(len(slots) - len(slots) % 4, len(slots)):
+        a = cells[slots[p]]
+        for j in range(len(sums)):
+            sums[j] += a[2 * j] / max(a[2 * j + 1], 1)
+            counts[j] += a[2 * j + 1] != 0
     for j in range(len(sums)):
         sums[j] *= unit
+
+
+@kernel
+def _add_two(a: Cells, b: Cells, j: int) -> tuple[float, float, int]:
+    first, second = a[2 * j + 1], b[2 * j + 1]
+    x, y = np.float64(first + (first == 0)), np.float64(second + (second == 0))
+    return a[2 * j] * y + b[2 * j] * x, x * y, (first != 0) + (second != 0)
 
 
 @kernel
@@ -57,7 +104,7 @@ def fill(
     for i in range(len(items)):
         row, item = cells[i], items[i]
         for e in range(by_item.start[item], by_item.start[item] + by_item.size[item]):
-            user, value = by_item.keys[e], by_item.values[e] // unit
+            user, value = by_item.keys[e], wide(by_item.values[e] / unit)
             end = bounds[2 * user + 1]
             earlier = seen[bounds[2 * user] : end]
             for s in range(len(earlier) // 2):

@@ -4,8 +4,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from app.domain.arrays import Floats, Int64s
+from app.domain.arrays import Floats
 from app.domain.scale import THOUSANDTHS
+from app.engine.compiled import kernel
 from app.engine.exact.tables import Tables
 from app.engine.profile import Profile
 from app.engine.ratings import Ratings
@@ -35,6 +36,10 @@ class Formula(Protocol):
         """The same for every item at once, in rating units; NaN with no evidence."""
 
 
-def ratio(sums: Floats | Int64s, counts: Floats | Int64s) -> Floats:
+@kernel
+def ratio(sums: Floats, counts: Floats) -> Floats:
     """NaN where the count is zero."""
-    return np.asarray(sums / np.where(counts, counts, np.nan), np.float64)
+    quotients = np.empty(len(sums))
+    for at in range(len(sums)):
+        quotients[at] = sums[at] / counts[at] if counts[at] else np.nan
+    return quotients

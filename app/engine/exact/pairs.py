@@ -5,13 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s
+from app.engine.compiled import kernel
 from app.engine.exact import hops
 from app.engine.exact.dense import NO_SLOT, Cells
 from app.engine.exact.tables import Tables
 from app.engine.profile import Profile
 from app.engine.ratings import Ratings
 
-FromTable = Callable[[Cells, int, Int32s, Int32s, Floats, Floats], None]
+FromTable = Callable[[Cells, int, Int32s, Int32s, Floats], None]
 ByHops = Callable[[Ratings, Int32s, Int32s, Int32s], tuple[Floats, Floats]]
 
 
@@ -35,22 +36,28 @@ def totals(
     ratings: Ratings, tables: Tables, profile: Profile, from_table: FromTable, by_hops: ByHops
 ) -> tuple[Floats, Floats]:
     """For every item, a sum and a count over the profile. The slow part holds no lock."""
+    items, values = profile.items, profile.values
     with tables.at(ratings) as table:
-        slots = table.slot_of[profile.items]
+        held, outside, slots = table.items, table.outside, table.slot_of.take(items)
         inside = slots != NO_SLOT
-        held, outside = table.items, table.outside
-        held_sums, held_counts = np.zeros((2, len(held)))
-        from_table(
-            table.cells, table.unit, slots[inside], profile.values[inside], held_sums, held_counts
-        )
-        # The table may know items that are newer than these ratings.
-        sums, counts = np.zeros((2, len(table.slot_of)))
-    sums[held], counts[held] = held_sums, held_counts
+        by_slot = np.zeros((2, len(held)))
+        from_table(table.cells, table.unit, slots[inside], values[inside], by_slot)
+        sums, counts = np.empty((2, ratings.n_items))
+        _by_item(by_slot, table.slot_of, sums, counts)
     if len(held) and not inside.all():
+        # The table may know items that are newer than these ratings.
         held = held[held < ratings.n_items]
-        more = by_hops(ratings, profile.items[~inside], profile.values[~inside], held)
+        more = by_hops(ratings, items[~inside], values[~inside], held)
         sums[held] += more[0]
         counts[held] += more[1]
     if len(outside):
-        sums[outside], counts[outside] = by_hops(ratings, profile.items, profile.values, outside)
-    return sums[: ratings.n_items], counts[: ratings.n_items]
+        sums[outside], counts[outside] = by_hops(ratings, items, values, outside)
+    return sums, counts
+
+
+@kernel
+def _by_item(by_slot: Floats, slot_of: Int32s, sums: Floats, counts: Floats) -> None:
+    for item in range(len(sums)):
+        slot = slot_of[item]
+        sums[item] = 0 if slot == NO_SLOT else by_slot[0, slot]
+        counts[item] = 0 if slot == NO_SLOT else by_slot[1, slot]

@@ -43,7 +43,9 @@ class Layout:
         counts = ratings.by_item.size
         rated = int(np.count_nonzero(counts))
         slots = min(
-            math.isqrt(min(budget, worthwhile) // (2 * cell_bytes)), rated + rated // 32 + 16
+            math.isqrt(min(budget, worthwhile) // (2 * cell_bytes)),
+            rated + rated // 32 + 16,
+            dense.MOST_SLOTS,
         )
         popular = np.argsort(-counts, kind="stable")[: min(slots, rated)]
         return cls(popular.astype(np.int32), slots, unit, cell_bytes)
