@@ -55,14 +55,14 @@ def readable(path: Path | None) -> Iterator[Path | None]:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[..., None]]:
-    """Gives a function of the share done and, optionally, a new label. Only a terminal shows it."""
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function of the share done. Only a terminal shows the bar."""
     if not sys.stderr.isatty():
-        yield lambda *_: None
+        yield lambda _: None
         return
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=1)
-        yield lambda share, text=None: bar.update(task, completed=share, description=text)
+        yield lambda share: bar.update(task, completed=share)

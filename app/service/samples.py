@@ -1,0 +1,40 @@
+"""The ratings that an evaluation runs on: a file's, or the stored ones."""
+
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from app import files
+from app.domain import limits
+from app.domain.rows import RatingRows
+from app.domain.scale import DEFAULT_SCALE, THOUSANDTHS, Scale
+from app.service.startup import connect_to_existing
+from app.settings import Settings
+from app.store.feed import read_feed
+
+_ANY_SCALE = Scale.between(-limits.SCALE_BOUND, limits.SCALE_BOUND)
+
+
+def from_file(
+    settings: Settings, path: Path, scale: Scale | None, options: files.ReadOptions
+) -> tuple[RatingRows, Scale, files.Report]:
+    """With no scale from the flag or the settings, it is the span of the file's ratings."""
+    allowed = settings.scale(_ANY_SCALE, scale)
+    with files.read_ratings(path, allowed, options, lambda _: None) as staged:
+        rows = RatingRows.joined(staged.chunks())
+    return rows, settings.scale(_span(rows), scale), staged.report
+
+
+def from_database(settings: Settings) -> tuple[RatingRows, Scale]:
+    with closing(connect_to_existing(settings)) as database, read_feed(database) as feed:
+        rows = RatingRows.joined(feed.rating_chunks())
+    # The databases promise no order, and the seeded splits depend on it.
+    return rows[np.argsort(rows.pairs())], feed.scale
+
+
+def _span(rows: RatingRows) -> Scale:
+    if not len(rows):
+        return DEFAULT_SCALE
+    low, high = int(rows.values.min()), int(rows.values.max())
+    return Scale(low if low < high else high - THOUSANDTHS, high)

@@ -1,0 +1,24 @@
+import json
+import random
+
+from tests.support.serving import run_command
+
+
+def test_a_file_and_the_same_ratings_stored_give_one_report(sqlite_url, tmp_path):
+    rng = random.Random(0)
+    lines = [f"u{n % 40},i{rng.randrange(30)},{rng.randint(0, 10)},{10**9 + n}" for n in range(600)]
+    (ratings := tmp_path / "ratings.csv").write_text("\n".join(lines))
+    of_file = json.loads(run_command(sqlite_url, "evaluate", ratings, "--json").stdout)
+    assert of_file["scale"] == [0, 10]
+    assert not (tmp_path / "slopeone.db").exists()
+    run_command(sqlite_url, "import", ratings, "--scale", 0, 10).check_returncode()
+    assert json.loads(run_command(sqlite_url, "evaluate", "--json").stdout) == of_file
+    table = run_command(sqlite_url, "evaluate", "--report", tmp_path / "report.html").stdout
+    assert "bipolar_slope_one" in table
+    assert "bipolar_slope_one" in (tmp_path / "report.html").read_text()
+
+
+def test_the_report_never_overwrites_a_file_of_ratings(sqlite_url, tmp_path):
+    (ratings := tmp_path / "ratings.csv").write_text("a,b,3\n")
+    assert ".html" in run_command(sqlite_url, "evaluate", "--report", ratings).stderr
+    assert ratings.read_text() == "a,b,3\n"
