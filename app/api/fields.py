@@ -12,7 +12,7 @@ from pydantic import (
     WithJsonSchema,
 )
 from pydantic_core import CoreSchema, core_schema
-from typing_extensions import TypedDict
+from typing_extensions import TypeAliasType, TypedDict
 
 from app.domain import limits
 from app.domain.ids import CONTROL_CHARACTERS, ID_RULE
@@ -70,11 +70,15 @@ def _known_algorithm(name: str) -> str:
     return name
 
 
-Algorithm = Annotated[
-    str,
-    AfterValidator(_known_algorithm),
-    WithJsonSchema({"type": "string", "enum": list(ALGORITHMS)}),
-]
+# An alias with a name becomes one shared type in generated clients.
+Algorithm = TypeAliasType(
+    "Algorithm",
+    Annotated[
+        str,
+        AfterValidator(_known_algorithm),
+        WithJsonSchema({"type": "string", "enum": list(ALGORITHMS)}),
+    ],
+)
 SimilarityAlgorithm = Literal["auto", "item_cosine"]
 
 

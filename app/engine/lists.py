@@ -18,6 +18,8 @@ from app.engine.ranking import Source, best
 from app.engine.ratings import Ratings
 
 REASONS = 3
+# In `auto` nearly every rating adds a trace. Below this share of the largest, it is no reason.
+LEAST_REASON = 0.2
 # By default an item needs one rater for every 50 users, and at most 20, to rank among the first.
 USERS_PER_RATER = 50
 MOST_RATERS_NEEDED = 20
@@ -52,7 +54,7 @@ def recommend(model: Model, query: ListQuery) -> list[Entry]:
 
         def lifts(item: int) -> Floats:
             shares = model.auto.contributions(ratings, profile, item)
-            return np.where(shares > 0, shares, np.nan)
+            return np.where(shares > LEAST_REASON * shares.max(initial=0), shares, np.nan)
 
         return page.entries(explain=lifts)
     formula = FORMULAS[query.algorithm]
