@@ -1,0 +1,77 @@
+"""Generated ratings at 2.5 and 25 million: time, memory and latency. SIZES names other counts."""
+
+import os
+import time
+
+import psutil
+
+from app.engine.exact import FORMULAS
+from benchmarks.speed import generate, load, stage
+from benchmarks.speed.report import seconds, show
+from tests.support.client import eventually
+
+SIZES = [int(size) for size in os.environ.get("SIZES", "2_500_000 25_000_000").split()]
+
+
+def traffic_for(count):
+    sample = next(generate.generate(count))
+    users = [f"u{n}" for n in range(generate.shape(count)[0])]
+    return load.Traffic(users, [f"i{n}" for n in sample.items], (sample.values / 1_000).tolist())
+
+
+def latencies(server, traffic):
+    def p99(make):
+        return load.latency_beside_writes(server.url, traffic, make, seconds=6).p99
+
+    def prediction():
+        return load.get(
+            f"/users/{traffic.user()}/predictions/{traffic.item()}?algorithm=weighted_slope_one"
+        )
+
+    show("  p99, default list", p99(traffic.list), "ms", at_most=10)
+    show("  p99, weighted Slope One prediction", p99(prediction), "ms", at_most=10)
+    for name in FORMULAS:
+        found = p99(lambda name=name: traffic.list(f"algorithm={name}"))
+        show(f"  p99, {name} list", found, "ms", at_most=None if name == "slope_one" else 100)
+    plain = traffic.only(lambda: traffic.list("algorithm=slope_one"), 1_000)
+    with load.running(server.url, plain, 14, connections=4):
+        show("  p99, default list beside slope_one lists", p99(traffic.list), "ms", at_most=10)
+        show("  p99, weighted prediction beside them", p99(prediction), "ms", at_most=10)
+
+
+def run(kind, url, count, path, folder):
+    took, memory = stage.command(url, "import", path)
+    show(f"{kind}, {count:,} ratings: import", took, "s")
+    show("  its peak memory", memory, "MB", at_most=3_000)
+    started = time.perf_counter()
+    with stage.served(url, folder, settled=False) as server:
+        show("  first start, with no snapshot", time.perf_counter() - started, "s")
+        eventually(lambda: not server.client.stats()["worker"]["changes_since_refresh"], 3_600)
+        show("  refresh", seconds(server.client.refresh), "s")
+        latencies(server, traffic_for(count))
+        show(
+            "  memory while serving",
+            psutil.Process(server.process.pid).memory_info().rss / 1e6,
+            "MB",
+        )
+        show(
+            "  peak memory, with start and refresh",
+            stage.peak_memory(server.process.pid),
+            "MB",
+            at_most=3_000,
+        )
+    started = time.perf_counter()
+    with stage.served(url, folder, settled=False):
+        show("  restart after a kill, until ready", time.perf_counter() - started, "s", at_most=10)
+
+
+def main(folder):
+    for count in SIZES:
+        generate.write(count, path := folder / "ratings.csv")
+        for kind, new_database in stage.databases(folder):
+            run(kind, new_database(), count, path, folder)
+
+
+if __name__ == "__main__":
+    with stage.scratch() as scratch:
+        main(scratch)
