@@ -36,6 +36,8 @@ class Worker:
         self.model: Model | None = None
         self.database_position = 0
         self.polls = 0
+        # What this instance's writer is about to hand over, so the feed need not be read for it.
+        self.expected: Mark | None = None
         # Held while the model, and the ids that its versions share, move on.
         self._lock = threading.Lock()
         self._database, self._snapshots, self._budget = database, snapshots, budget
@@ -54,13 +56,11 @@ class Worker:
             model = self.model
             if model is None or model.mark != previous or self._suspect:
                 return model is not None and model.mark == changes.mark
-            self._suspect = True  # If this fails halfway, only a reload can be trusted.
-            if len(changes.ratings) > max(TINY, model.ratings.count // 20):
-                model.tables.drop()  # Building anew is quicker than so many updates.
-            model = model.after(changes)
-            if model.ratings.count <= TINY and model.unfitted > model.ratings.count // 10:
-                model = _quickly_fitted(model)
-            self.model, self._suspect = model, False
+            try:
+                self.model = _advanced(model, changes)
+            except Exception:
+                self._suspect = True  # It may have failed halfway, so only a reload is trusted.
+                raise
             return True
 
     def model_with_ids(self) -> tuple[Model, list[str | None], list[str | None]]:
@@ -79,7 +79,7 @@ class Worker:
         mark = current_mark(self._database)
         self.database_position = mark.position
         self.polls += 1
-        if model and model.mark != mark:
+        if model and self.model and mark not in (model.mark, self.model.mark, self.expected):
             self.follower.wake()
 
     def _follow(self) -> None:
@@ -121,6 +121,15 @@ class Worker:
                 fitted, refreshed_at = old.auto.fitted, old.refreshed_at
         model = Model.load(feed.everything(), tables, fitted)
         return replace(model, edits=model.ratings.count, refreshed_at=refreshed_at), "database"
+
+
+def _advanced(model: Model, changes: Changes) -> Model:
+    if len(changes.ratings) > max(TINY, model.ratings.count // 20):
+        model.tables.drop()  # Building anew is quicker than so many updates.
+    model = model.after(changes)
+    if model.ratings.count <= TINY and model.unfitted > model.ratings.count // 10:
+        return _quickly_fitted(model)
+    return model
 
 
 def _quickly_fitted(model: Model) -> Model:

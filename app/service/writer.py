@@ -111,6 +111,7 @@ class Writer:
                 group.append(self._queue.popleft())
                 rows += group[-1].rows
             self._store(group)
+            self._worker.expected = None
 
     def _store(self, group: list[_Job]) -> None:
         try:
@@ -144,7 +145,7 @@ class Writer:
             with transaction(self._database) as current:
                 # Those that were told to send it again must not also take effect much later.
                 _perform(current, [job for job in group if not job.answer.done()])
-                committing = True
+                committing, self._worker.expected = True, current.changes.mark
         except Unavailable:
             if committing or not retry:
                 raise
