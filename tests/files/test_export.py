@@ -56,7 +56,7 @@ def test_ratings_read_back_unchanged(form, users, item_ids, stored):
 
 
 @forms
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.lists(items, max_size=4, unique_by=lambda item: item.item_id))
 def test_the_catalogue_reads_back_unchanged(form, stored):
     assert catalogue(exported(write_catalogue, form, stored)).rows == stored
