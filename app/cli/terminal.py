@@ -23,7 +23,9 @@ ScaleFlag = Annotated[
 ]
 ColumnsFlag = Annotated[
     str | None,
-    typer.Option(metavar="NAMES", help="What each column is, as in user,item,rating,timestamp."),
+    typer.Option(
+        metavar="NAMES", help="By place, as user,item,-,rating (- skips one), or as user=buyer."
+    ),
 ]
 SkipFlag = Annotated[
     bool, typer.Option("--skip-bad-rows", help="Load the other rows, and list the bad ones.")
