@@ -16,6 +16,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
 )
 cli.command()(serving.serve)
+cli.command()(serving.demo)
 cli.command("import")(transfers.import_)
 cli.command()(transfers.export)
 cli.command()(checking.evaluate)

@@ -1,11 +1,24 @@
 """Commands that serve."""
 
+import os
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import time
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 Host = Annotated[str, typer.Option(help="Any address but loopback needs SLOPEONE_API_KEY.")]
 Port = Annotated[int, typer.Option(min=0, max=65_535)]
+# Not 0: the demo has to know its address to print it.
+KnownPort = Annotated[int, typer.Option(min=1, max=65_535)]
+_OWN_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
@@ -16,8 +29,60 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     server.serve(load_settings(), host, port)
 
 
+def demo(host: Host = "127.0.0.1", port: KnownPort = 8000) -> None:
+    """Serve a generated shop from a temporary database."""
+    from app.api import server
+    from app.service.demo import stock_shop
+    from app.settings import load_settings
+
+    settings = load_settings()
+    server.check_address(host, port)
+    _unwind_on_signals()
+    folder = Path(tempfile.mkdtemp(prefix="slopeone-demo-"))
+    cleanup = partial(shutil.rmtree, folder, ignore_errors=True)
+    try:
+        print("Stocking the demo shop.", flush=True)
+        settings = stock_shop(folder, settings)
+        address = (_OWN_ADDRESS.get(host, host), port)
+        threading.Thread(target=_announce, args=address, daemon=True).start()
+        server.serve(settings, host, port, cleanup)
+    finally:
+        cleanup()
+
+
 def compile_() -> None:
     """Compile the kernels into the cache folder, so that the first start is quick."""
     from app.engine.warmup import warm_up
 
     warm_up()
+
+
+def _unwind_on_signals() -> None:
+    """By default, a kill or a closed terminal would end the process before it has cleaned up."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+
+
+def _announce(host: str, port: int) -> None:
+    """Waits for the server, so that nobody is sent to an error page."""
+    import webbrowser
+
+    while True:
+        try:
+            socket.create_connection((host, port)).close()
+            break
+        except OSError:
+            time.sleep(0.1)
+    url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+    print(f"The demo shop is at {url}\nCtrl+C stops it, and nothing is kept.", flush=True)
+    if sys.stdout.isatty() and _has_desktop():
+        webbrowser.open(f"{url}#/try")
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser over the log."""
+    if "SSH_CONNECTION" in os.environ:
+        return False
+    display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return sys.platform in ("darwin", "win32") or bool(display)
