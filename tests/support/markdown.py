@@ -24,9 +24,13 @@ _BLOCK = re.compile(
     r"(?:\n*```(?P<form>json|text)\n(?P<shown>(?s:.*?))^```$)?",
     re.MULTILINE,
 )
-# Left to itself, curl exits with 0 on an error status.
+# Left to itself, curl exits with 0 on an error status. It takes only one of its two ways to fail.
 _PRELUDE = """set -euo pipefail
-curl() { command curl --silent --show-error --fail-with-body --noproxy 127.0.0.1,localhost "$@"; }
+curl() {
+  local fail=--fail-with-body
+  if [[ " $* " =~ [[:space:]](-[a-zA-Z]*f[a-zA-Z]*|--fail)[[:space:]] ]]; then fail=--fail; fi
+  command curl --silent --show-error $fail --noproxy 127.0.0.1,localhost "$@"
+}
 """
 
 
