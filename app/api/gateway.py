@@ -1,5 +1,6 @@
 """The front door: finds the route, checks the key, answers, and keeps count."""
 
+import asyncio
 import logging
 import time
 from collections import defaultdict
@@ -17,7 +18,7 @@ from app.api.call import Call
 from app.api.errors import NotAllowed, answer_for
 from app.api.metrics import Metrics
 from app.api.operation import Operation
-from app.domain.errors import NotFound, Refusal
+from app.domain.errors import NotFound, Refusal, Unavailable
 from app.service.logs import event, log
 from app.service.service import Service
 
@@ -64,6 +65,8 @@ class Gateway:
             status, answer, headers = answer_for(refusal)
         except ClientDisconnect:
             return None
+        except asyncio.CancelledError:  # The server is stopping, and can wait no longer.
+            status, answer, headers = answer_for(Unavailable("it is stopping; send it again"))
         except Exception as error:
             event(logging.ERROR, "crashed", error, route=operation and operation.template)
             status, answer = 500, {"detail": "this is a fault in slopeone; its log says where"}

@@ -11,11 +11,10 @@ from typing import Any, TypeVar
 
 from app.domain import limits
 from app.domain.errors import Conflict, InvalidInput, Unavailable
-from app.domain.scale import THOUSANDTHS
 from app.service.health import Health
 from app.service.worker import Worker
 from app.store.database import Database
-from app.store.ratings import Outcome, Rating, rate
+from app.store.ratings import Outcome, Rating, check_scale, rate
 from app.store.transaction import Transaction, transaction
 
 T = TypeVar("T")
@@ -177,7 +176,7 @@ def _perform(current: Transaction, jobs: list[_Job]) -> None:
                 if job.action:
                     job.result = job.action(current)
                 else:
-                    _check(current, job.ratings or ())
+                    check_scale(current, job.ratings or ())
                 sound.append(job)
             except (InvalidInput, Conflict) as refusal:
                 job.result = refusal
@@ -185,11 +184,3 @@ def _perform(current: Transaction, jobs: list[_Job]) -> None:
             outcomes = rate(current, [job.ratings or () for job in sound])
             for job, outcome in zip(sound, outcomes, strict=True):
                 job.result = outcome
-
-
-def _check(current: Transaction, ratings: Sequence[Rating]) -> None:
-    """Another process may have changed the scale since the request was let in."""
-    scale = current.changes.scale
-    for _, _, value, _ in ratings:
-        if not scale.low <= value <= scale.high:
-            scale.thousandths(value / THOUSANDTHS)

@@ -12,8 +12,10 @@ from app.store.transaction import Transaction
 
 
 async def rate(service: Service, rows: Sequence[Rating]) -> tuple[Outcome, int]:
-    quotas.check_ratings(await service.model(), rows)
-    return await service.writer.rate(rows)
+    writer = service.writer
+    if near := quotas.near_the_limit(await service.model(), rows, writer.queued_rows):
+        return await writer.run(lambda t: quotas.rate_counting(t, rows, near), len(rows))
+    return await writer.rate(rows)
 
 
 async def delete_rating(service: Service, user_id: str, item_id: str, time: int | None) -> int:

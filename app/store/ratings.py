@@ -20,6 +20,14 @@ class Outcome(NamedTuple):
     stale: int
 
 
+def check_scale(transaction: Transaction, ratings: Sequence[Rating]) -> None:
+    """Another process may have changed the scale since the request was let in."""
+    scale = transaction.changes.scale
+    for _, _, value, _ in ratings:
+        if not scale.low <= value <= scale.high:
+            scale.thousandths(value / THOUSANDTHS)
+
+
 def rate(transaction: Transaction, batches: Sequence[Sequence[Rating]]) -> list[Outcome]:
     """Several requests in one go, as if one after the other."""
     users = transaction.ensure(USERS, [row[0] for batch in batches for row in batch])
