@@ -5,7 +5,7 @@ import logging
 from app.domain.errors import Refusal
 from app.service.logs import event
 
-PARTS = ("database", "writer", "worker", "tables", "refresh", "snapshot", "scrub")
+PARTS = ("database", "writer", "worker", "tables", "refresh", "snapshot", "scrub", "eviction")
 
 
 class Health:

@@ -10,24 +10,26 @@ from contextlib import asynccontextmanager
 
 from threadpoolctl import threadpool_limits
 
-from app.domain.errors import InvalidInput, Unavailable
+from app.domain.errors import Unavailable
 from app.engine.model import Model
-from app.engine.predictions import ALGORITHMS
 from app.engine.warmup import warm_up
 from app.service.health import Health
 from app.service.lanes import Lane
 from app.service.routine import Routine
 from app.service.snapshot import Snapshots
-from app.service.startup import prepare_database
+from app.service.startup import check_settings, prepare_database
 from app.service.upkeep import Upkeep
 from app.service.worker import Worker
 from app.service.writer import Writer
 from app.settings import Settings
+from app.store.eviction import Evictor
+from app.store.postgres import Postgres
 
 POSITION_WAIT_SECONDS = 5
 RELOAD_WAIT_SECONDS = 120
 SCRUB_SECONDS = 3
 WATCH_SECONDS = 0.25
+EVICTION_SECONDS = 0.4
 # Counted in ticks, not by the clock, so that a pause of this process is not blamed on the database.
 SILENT_TICKS = 8
 STOP_SECONDS = 2
@@ -37,8 +39,7 @@ SWITCH_SECONDS = 0.0005
 
 class Service:
     def __init__(self, settings: Settings) -> None:
-        if settings.algorithm not in ALGORITHMS:
-            raise InvalidInput(f"SLOPEONE_ALGORITHM must be one of {', '.join(ALGORITHMS)}")
+        check_settings(settings)
         self.settings = settings
         self.database = prepare_database(settings)
         self.health = Health()
@@ -51,7 +52,7 @@ class Service:
         self.exact_reads = Lane("reads of the named algorithms", 2)
         self.slow_reads = Lane("slow reads", 1, places=64)
         self.imports = Lane("imports", 1)
-        self.uploads = 0
+        self.uploads = self.body_bytes = 0
         # From 0 to 1 while an upload is being imported.
         self.import_progress: float | None = None
 
@@ -64,6 +65,9 @@ class Service:
         worker, upkeep = self.worker, self.upkeep
         scrubber = Routine("scrub", self.database.scrub, self.health, SCRUB_SECONDS, SCRUB_SECONDS)
         routines = [worker.poller, worker.follower, upkeep.tables, upkeep.refresher]
+        if isinstance(self.database, Postgres):
+            look = Evictor(self.database).look
+            routines.append(Routine("eviction", look, self.health, EVICTION_SECONDS))
         finishing = [scrubber, upkeep.saver]
         for routine in routines + finishing:
             routine.start()
