@@ -1,28 +1,68 @@
 """A request, as a route sees it."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import Message
 
 from app.api.metrics import Metrics
-from app.domain.errors import TooLarge
+from app.api.values import MOST_VALUES, ValueCounter
+from app.domain import limits
+from app.domain.errors import TooLarge, Unavailable
 from app.service.service import Service
+
+# The server buffers this much for any connection, so a smaller body needs no accounting.
+SMALL_BYTES = 2**16
+# What all larger bodies may take together, from their first byte until they are answered.
+BODIES_BYTES = 8 * limits.BODY_BYTES
+STALL_SECONDS = 60
 
 
 class Call(Request):
     service: Service
     metrics: Metrics
     header_values: Mapping[bytes, bytes]
+    _charged = 0
 
     async def parts(self, limit: int) -> AsyncIterator[bytes]:
         """The body, refused as soon as it is announced or seen to be past `limit` bytes."""
-        size = int(self.header_values.get(b"content-length", 0))
-        if size <= limit:
-            size = 0
-            async for part in self.stream():
+        announced = int(self.header_values.get(b"content-length", -1))
+        # Anything that may be larger than a JSON body goes to a file as it comes.
+        in_memory = limit <= limits.BODY_BYTES
+        receive = self.receive if in_memory and 0 <= announced <= SMALL_BYTES else self._next_part
+        values = ValueCounter() if in_memory and not 0 <= announced <= 2 * MOST_VALUES else None
+        size, more = 0, True
+        while more:
+            if announced <= limit:
+                message = await receive()
+                if message["type"] != "http.request":
+                    raise ClientDisconnect
+                part, more = message.get("body", b""), message.get("more_body", False)
                 size += len(part)
-                if size > limit:
-                    break
-                yield part
-        if size > limit:
-            raise TooLarge(f"the body is larger than {limit // 2**20:,} MiB; send it in parts")
+            if announced > limit or size > limit:
+                raise TooLarge(f"the body is larger than {limit // 2**20:,} MiB; send it in parts")
+            if in_memory and size > SMALL_BYTES:
+                self._charge(size)
+            if values:
+                values.add(part)
+            yield part
+
+    async def _next_part(self) -> Message:
+        """A caller that falls silent must not keep its share of the memory, or an upload's turn."""
+        try:
+            async with asyncio.timeout(STALL_SECONDS):
+                return await self.receive()
+        except TimeoutError:
+            raise Unavailable(f"the body paused for {STALL_SECONDS} s; send it again") from None
+
+    def _charge(self, size: int) -> None:
+        if self.service.body_bytes + size - self._charged > BODIES_BYTES:
+            raise Unavailable("too many large requests are under way; slow down and send it again")
+        if not self._charged and (task := asyncio.current_task()):
+            task.add_done_callback(self._refund)
+        self.service.body_bytes += size - self._charged
+        self._charged = size
+
+    def _refund(self, _: object) -> None:
+        self.service.body_bytes -= self._charged

@@ -9,6 +9,8 @@ from app.api.access import Forbidden, Unauthorized
 from app.domain.errors import Conflict, InvalidInput, NotFound, Refusal, TooLarge, Unavailable
 
 MOST_PROBLEMS = 20
+# They can only be had all at once, and a million take seconds and a gigabyte.
+MOST_PROBLEMS_READ = 1_000
 LONGEST_NAME = 100
 Location = Sequence[str | int]
 
@@ -35,6 +37,8 @@ class InvalidFields(InvalidInput):
 
     @classmethod
     def of(cls, error: ValidationError, *part: str) -> "InvalidFields":
+        if (count := error.error_count()) > MOST_PROBLEMS_READ:
+            return cls.at(part, f"{count:,} fields are wrong or unknown; check it against /docs")
         found = error.errors(include_url=False, include_input=False, include_context=False)
         return cls(
             [
