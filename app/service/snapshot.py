@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 import app
 from app.domain.changes import Changes, Mark
 from app.domain.rows import RatingRows
+from app.domain.scratch import scratch
 from app.engine.auto import Fitted
 from app.engine.exact.tables import Tables
 from app.engine.model import Model
@@ -46,21 +47,13 @@ class Snapshots:
 
     def save(self, model: Model) -> None:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        partial = self.path.with_suffix(".partial")
         try:
-            with ZipFile(partial, "w") as archive:
-                archive.comment = release().encode()
-                head = [*model.mark, model.refreshed_at, model.unfitted, model.ratings.count]
-                _write(archive, "head", np.array(head, np.int64))
-                for name, array in model.auto.fitted.arrays().items():
-                    _write(archive, f"fitted/{name}", array)
-                for number, rows in enumerate(model.ratings.chunks()):
-                    for name, column in zip(_COLUMNS, rows.columns, strict=True):
-                        _write(archive, f"{name}/{number}", column)
-            partial.replace(self.path)
+            # A folder of its own, because instances on one machine share the cache.
+            with scratch(self.path.parent, "partial-") as folder:
+                _write_model(folder / "snapshot", model)
+                (folder / "snapshot").replace(self.path)
         except OSError:
             # The old one may hold ratings that have since been erased.
-            partial.unlink(missing_ok=True)
             self.path.unlink(missing_ok=True)
             raise
 
@@ -106,6 +99,18 @@ def _without_erased(rows: RatingRows, names: Changes) -> RatingRows:
         [names.items[k].item_id is not None for k in range(len(names.items))], np.bool_
     )
     return rows[users[rows.users] & items[rows.items]]
+
+
+def _write_model(path: Path, model: Model) -> None:
+    with ZipFile(path, "w") as archive:
+        archive.comment = release().encode()
+        head = [*model.mark, model.refreshed_at, model.unfitted, model.ratings.count]
+        _write(archive, "head", np.array(head, np.int64))
+        for name, array in model.auto.fitted.arrays().items():
+            _write(archive, f"fitted/{name}", array)
+        for number, rows in enumerate(model.ratings.chunks()):
+            for name, column in zip(_COLUMNS, rows.columns, strict=True):
+                _write(archive, f"{name}/{number}", column)
 
 
 def _write(archive: ZipFile, name: str, array: NDArray[Any]) -> None:

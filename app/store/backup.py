@@ -4,10 +4,11 @@ import os
 import shutil
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 
 from app.domain.errors import Conflict, InvalidInput, Unavailable
 from app.domain.rows import ABSENT
+from app.domain.scratch import scratch
 from app.store.bulk import replace
 from app.store.database import Database
 from app.store.feed import read_feed
@@ -23,8 +24,8 @@ def back_up(database: Database, path: Path) -> int:
     database.refuse_own_file(path)
     if not path.parent.is_dir():
         raise InvalidInput(f"the folder {path.parent} does not exist")
-    with TemporaryDirectory(dir=path.parent, prefix=".slopeone-backup-") as folder:
-        with closing(Sqlite(Path(folder, "backup"))) as copy:
+    with scratch(path.parent, ".slopeone-backup-") as folder:
+        with closing(Sqlite(folder / "backup")) as copy:
             migrate(copy)
             count = _copy(database, copy, overwrite=True)
         copy.path.chmod(0o600)
@@ -40,7 +41,10 @@ def back_up(database: Database, path: Path) -> int:
 def restore(database: Database, path: Path, *, overwrite: bool) -> int:
     """In one transaction. Returns the number of ratings."""
     # Work on a copy, because opening and migrating write to the file.
-    with TemporaryDirectory() as folder, closing(Sqlite(Path(folder, "backup"))) as source:
+    with (
+        scratch(Path(gettempdir()), "slopeone-restore-") as folder,
+        closing(Sqlite(folder / "backup")) as source,
+    ):
         shutil.copyfile(path, source.path)
         if not _is_sound(source):
             raise InvalidInput(f"{path} is damaged, or was not written by `slopeone backup`")

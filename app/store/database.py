@@ -19,8 +19,9 @@ class Database(ABC):
     BEGIN_WRITE: ClassVar[str]
 
     def __init__(self, url: URL, connect_args: dict[str, Any]) -> None:
-        self._secrets = [str(s) for s in (url.password, url.query.get("password")) if s]
-        self.name = url.difference_update_query(["password"]).render_as_string()
+        hidden = [name for name in url.query if "password" in name]
+        self._secrets = [str(s) for s in (url.password, *map(url.query.get, hidden)) if s]
+        self.name = url.difference_update_query(hidden).render_as_string()
         # Transactions are begun by hand below, because the drivers' own ones are of the wrong kind.
         self.engine = create_engine(
             url,
