@@ -1,34 +1,46 @@
 """Compares a running service with a rebuild from the database, at one and the same position."""
 
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, nullcontext
 from http import HTTPStatus
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import orjson
 
-from app.domain.errors import Conflict, InvalidInput, Unavailable
+from app.domain.errors import Conflict, InvalidInput, Refusal, Unavailable
 from app.service.fingerprint import Fingerprint, differences
 from app.store.database import Database
 from app.store.feed import read_feed
+from app.store.transaction import NothingChanged, transaction
 
 PATIENCE_SECONDS = 30
 ANSWER_SECONDS = 600
+# A busy service has always moved on by the time it is asked. So later tries hold writes up, for
+# just as long as the question may take to arrive.
+HOLD_SECONDS = (0, 0, 0, 0, 0, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 
 
 def verify(database: Database, url: str, key: str | None) -> tuple[int, int, list[str]]:
     """The position, the number of ratings, and the parts that differ."""
     if not url.startswith(("http://", "https://")):
         raise InvalidInput("--url must start with http:// or https://")
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline, holds = time.monotonic() + PATIENCE_SECONDS, list(HOLD_SECONDS)
     while True:
-        with read_feed(database) as feed:
-            served = _ask(url, key, feed.mark.position)
-            if not isinstance(served, str):
+        with ThreadPoolExecutor(1) as asker, ExitStack() as reading:
+            with _writes_held(database) if holds[0] else nullcontext():
+                feed = reading.enter_context(read_feed(database))
+                asking = asker.submit(_ask, url, key, feed.mark.position)
+                wait([asking], holds[0])
+            served = asking.result()
+            if not isinstance(served, Refusal):
                 everything = feed.everything()
                 break
-        # A write got in between, or the service is still loading.
-        if time.monotonic() > deadline:
+        if isinstance(served, Conflict):
+            del holds[0]
+        if not holds or time.monotonic() > deadline:
             raise Conflict(
                 f"the service never met the database's position, {feed.mark.position} ({served}); "
                 "check that SLOPEONE_DATABASE_URL names its database"
@@ -37,7 +49,14 @@ def verify(database: Database, url: str, key: str | None) -> tuple[int, int, lis
     return feed.mark.position, len(everything.ratings), differences(served, everything)
 
 
-def _ask(url: str, key: str | None, position: int) -> Fingerprint | str:
+@contextmanager
+def _writes_held(database: Database) -> Iterator[None]:
+    with transaction(database):
+        yield
+        raise NothingChanged
+
+
+def _ask(url: str, key: str | None, position: int) -> Fingerprint | Refusal:
     """The fingerprint, or why there is none for now."""
     request = Request(f"{url.rstrip('/')}/admin/fingerprint?position={position}")
     if key:
@@ -48,8 +67,10 @@ def _ask(url: str, key: str | None, position: int) -> Fingerprint | str:
             served: Fingerprint = orjson.loads(answer.read())
     except HTTPError as refusal:
         with refusal:
-            if refusal.code in (HTTPStatus.CONFLICT, HTTPStatus.SERVICE_UNAVAILABLE):
-                return refusal.read().decode()
+            if refusal.code == HTTPStatus.CONFLICT:
+                return Conflict(refusal.read().decode())
+            if refusal.code == HTTPStatus.SERVICE_UNAVAILABLE:
+                return Unavailable(refusal.read().decode())
         raise Unavailable(
             f"the service said {refusal.code} {refusal.reason}; check --url and SLOPEONE_API_KEY"
         ) from None
