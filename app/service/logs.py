@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+import warnings
 from pathlib import Path
 
 import orjson
@@ -17,10 +18,12 @@ def event(level: int, name: str, error: BaseException | None = None, **fields: o
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
+        # Other libraries put anything into their arguments, and into the lines after the first.
+        trusted = record.name.startswith(("slopeone", "uvicorn"))
         line = {
             "time": times.format_time(round(record.created * times.SECOND)),
             "level": record.levelname.lower(),
-            "event": record.getMessage().strip(),
+            "event": (record.getMessage() if trusted else str(record.msg)).strip().split("\n")[0],
             **getattr(record, "fields", {}),
         }
         if record.exc_info and record.exc_info[0]:
@@ -31,12 +34,25 @@ class _Formatter(logging.Formatter):
         return orjson.dumps(line).decode()
 
 
+def _show_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    file: object = None,
+    line: object = None,
+) -> None:
+    place = f"{Path(filename).name}:{lineno}"
+    event(logging.WARNING, "warned", exception=category.__name__, stack=[place])
+
+
 def configure(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
-    for name in ("slopeone", "uvicorn", "uvicorn.error", "asyncio"):
+    for name in ("", "slopeone", "uvicorn", "uvicorn.error"):
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
+    warnings.showwarning = _show_warning
     log.setLevel(level.upper())
     # Uvicorn's access log has the path, and with it the ids.
     logging.getLogger("uvicorn.access").disabled = True
