@@ -1,4 +1,4 @@
-"""The limit on one user's ratings and dismissals, checked against the model before a write."""
+"""The limit on one user's ratings and dismissals."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,8 +7,11 @@ import numpy as np
 
 from app.domain import limits
 from app.domain.errors import InvalidInput
+from app.domain.scale import THOUSANDTHS
 from app.engine.model import Model
-from app.store.ratings import Rating
+from app.store.counts import count_items
+from app.store.ratings import Outcome, Rating, rate
+from app.store.transaction import Transaction
 
 
 def check_ratings(model: Model, ratings: Sequence[Rating]) -> None:
@@ -22,6 +25,33 @@ def check_ratings(model: Model, ratings: Sequence[Rating]) -> None:
         if profile.size + len(item_ids) > limits.RATINGS_PER_USER:
             changed = np.isin(model.catalogue.keys(item_ids), profile.items).sum()
             _check(profile.size + len(item_ids) - int(changed), "ratings")
+
+
+def near_the_limit(model: Model, ratings: Sequence[Rating], queued: int) -> dict[str, set[str]]:
+    """The items by user, of those users whom these and the writes under way could take past it."""
+    # One batch more, for what another instance may be storing.
+    room = limits.RATINGS_PER_USER - queued - limits.BATCH_ROWS
+    by_user: dict[str, set[str]] = defaultdict(set)
+    if len(model.catalogue) + len(ratings) > room:
+        for user_id, item_id, _, _ in ratings:
+            by_user[user_id].add(item_id)
+    return {
+        user_id: item_ids
+        for user_id, item_ids in by_user.items()
+        if model.profile(user_id).size + len(item_ids) > room
+    }
+
+
+def rate_counting(
+    transaction: Transaction, ratings: Sequence[Rating], near: dict[str, set[str]]
+) -> Outcome:
+    """Only inside the transaction is the count exact."""
+    for user_id, item_ids in near.items():
+        _check(count_items(transaction, user_id, item_ids), "ratings")
+    values = [value for _, _, value, _ in ratings]
+    for value in (min(values), max(values)):  # Another process may have changed the scale.
+        transaction.changes.scale.thousandths(value / THOUSANDTHS)
+    return rate(transaction, [ratings])[0]
 
 
 def check_merge(model: Model, source_id: str, target_id: str) -> None:
