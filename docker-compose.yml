@@ -1,4 +1,5 @@
 # `make up` writes the .env that this file needs, and starts it.
+# `docker compose --profile replicas up` adds two instances, and nginx before all three.
 name: slopeone
 
 x-slopeone: &slopeone
@@ -22,6 +23,26 @@ services:
     <<: *slopeone
     ports:
       - 127.0.0.1:8000:8000
+
+  replica-2: &replica
+    <<: *slopeone
+    profiles: [replicas]
+
+  replica-3: *replica
+
+  nginx:
+    image: nginx:stable
+    profiles: [replicas]
+    restart: unless-stopped
+    volumes:
+      - ./deploy/nginx.conf:/etc/nginx/nginx.conf:ro
+    ports:
+      - 127.0.0.1:8080:8080
+    depends_on:
+      slopeone: &healthy
+        condition: service_healthy
+      replica-2: *healthy
+      replica-3: *healthy
 
   postgres:
     image: postgres:17

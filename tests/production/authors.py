@@ -171,14 +171,24 @@ def repeating(url, steps, pause=0.0):
         loop.result()
 
 
+def without_fail(author):
+    def write(api):
+        assert author.write(api), "a write was refused or got no answer"
+
+    return write
+
+
 def writing(url, authors, pause=0.0):
     return repeating(url, [author.write for author in authors], pause)
 
 
-def await_writes(authors, more=1):
+def await_writes(authors, more=1, loops=()):
     """Until each has had `more` further writes acknowledged."""
     goals = [author.acknowledged + more for author in authors]
     deadline = time.monotonic() + 60
     while any(author.acknowledged < goal for author, goal in zip(authors, goals, strict=True)):
+        for loop in loops:
+            if loop.done():
+                loop.result()
         assert time.monotonic() < deadline, "the writes have stopped"
         time.sleep(0.005)

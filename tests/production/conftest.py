@@ -16,6 +16,12 @@ def slack(soak):
     return 0 if soak else 10
 
 
+@pytest.fixture(scope="session")
+def only_in_soak(soak):
+    if not soak:
+        pytest.skip("it sits out a long timeout; `make soak` runs it")
+
+
 @pytest.fixture
 def new_site(tmp_path):
     sites, numbers = [], itertools.count()

@@ -34,7 +34,9 @@ class Site:
     def launch(self, port=None, variant=None, **settings):
         """A service that may not be ready yet."""
         key = settings.get("api_key", KEY).split(",")[0]
-        return self._adopt(Server(port or free_port(), key, *self._setting(settings), variant))
+        server = Server(port or free_port(), key, *self._setting(settings), variant)
+        server.settings = settings
+        return self._adopt(server)
 
     def serve(self, port=None, variant=None, **settings):
         return self.launch(port, variant, **settings).ready()

@@ -5,7 +5,7 @@ import statistics
 import time
 
 from app.engine.predictions import ALGORITHMS
-from tests.production.authors import Importer, check_all, repeating, team
+from tests.production.authors import Importer, check_all, repeating, team, without_fail
 from tests.production.sites import ITEMS
 
 # The data stays the same size, so what is allowed here is the allocator's own unrest.
@@ -36,13 +36,6 @@ class Reader:
         self.answers += 1
 
 
-def without_fail(author):
-    def write(api):
-        assert author.write(api), "a write was refused or got no answer"
-
-    return write
-
-
 def test_mixed_load_gives_no_error_and_memory_stays_flat(site, soak):
     seconds = 1_800 if soak else 2
     server = site.seed(users=2_000 if soak else 200).serve()
@@ -66,7 +59,8 @@ def test_mixed_load_gives_no_error_and_memory_stays_flat(site, soak):
         levels = [statistics.median(memory[n * sixth : (n + 1) * sixth]) for n in range(6)]
         print(
             f"\n{sum(author.acknowledged for author in authors):,} writes, "
-            f"{sum(reader.answers for reader in readers):,} reads, {importer.acknowledged} imports, "
+            f"{sum(reader.answers for reader in readers):,} reads, "
+            f"{importer.acknowledged} imports, "
             f"{len(server.events('refreshed'))} refreshes; MiB by sixth: {[*map(round, levels)]}"
         )
         assert levels[-1] <= MOST_GROWTH * levels[1]

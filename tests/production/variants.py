@@ -2,14 +2,24 @@
 
 import asyncio
 import itertools
+import logging
 import os
 import shutil
 import signal
 import tempfile
+import time
+import warnings
+from http.client import HTTPConnection
 from pathlib import Path
 
+import psycopg
 from sqlalchemy import Engine, event
 
+import app
+from app.engine.exact import dense
+from app.engine.model import Model
+from app.service import upkeep
+from app.service.snapshot import Snapshots
 from app.service.writer import Writer
 from app.store import opening
 from app.store.ratings import Outcome
@@ -59,3 +69,87 @@ def answer_before_the_commit():
         return Outcome(len(ratings), 0), 0
 
     Writer.rate = hasty
+
+
+def freeze_after(marker):
+    """SIGSTOP after the first statement that holds `marker`."""
+    count = itertools.count()
+
+    @event.listens_for(Engine, "after_cursor_execute")
+    def _(connection, cursor, statement, *rest):
+        if marker in statement and not next(count):
+            os.kill(os.getpid(), signal.SIGSTOP)
+
+
+def freeze_inside_a_copy():
+    """Postgres is then waiting in the middle of a statement, where none of its timeouts apply."""
+    write, count = psycopg.Copy.write, itertools.count()
+
+    def freezing(self, data):
+        if not next(count):
+            os.kill(os.getpid(), signal.SIGSTOP)
+        write(self, data)
+
+    psycopg.Copy.write = freezing
+
+
+def another_release():
+    app.__version__ = "0.0.1"
+
+
+def fail_while(flag, owner, name):
+    """`owner.name` raises while the file `flag` exists, with a message that must stay private."""
+    sound = getattr(owner, name)
+
+    def failing(*arguments, **named):
+        if flag.exists():
+            raise RuntimeError("private-user-id")
+        return sound(*arguments, **named)
+
+    setattr(owner, name, failing)
+
+
+def fail_to_apply_while(flag):
+    for name in ("after", "load"):
+        fail_while(flag, Model, name)
+
+
+def fail_to_refresh_while(flag):
+    fail_while(flag, upkeep, "fit")
+
+
+def save_without_rest():
+    save = Snapshots.save
+
+    def again_and_again(self, model):
+        while True:
+            save(self, model)
+
+    Snapshots.save = again_and_again
+
+
+def noisy_libraries():
+    start = Writer.start
+
+    def noisy(self):
+        warnings.warn("private-user-id", stacklevel=1)
+        error = RuntimeError("private-user-id")
+        logging.getLogger("sqlalchemy.pool").error("Exception during reset", exc_info=error)
+        start(self)
+
+    Writer.start = noisy
+
+
+def miss_table_updates():
+    dense.update = lambda *_: None
+
+
+def far_away():
+    """The service is 50 ms from the command, so a busy one has moved on when it is asked."""
+    send = HTTPConnection.send
+
+    def late(self, data):
+        time.sleep(0.05)
+        send(self, data)
+
+    HTTPConnection.send = late

@@ -6,8 +6,10 @@ import socket
 import subprocess
 import tempfile
 import uuid
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 
 MISSING = "Postgres is not installed; get it with `apt-get install postgresql` or `brew install postgresql`"
@@ -68,6 +70,22 @@ class Cluster:
 
     def stop(self, mode="fast"):
         self._run("pg_ctl", "stop", "-w", "-m", mode)
+
+    @contextmanager
+    def frozen(self):
+        """Connections stay open, and nothing answers."""
+        postmaster = psutil.Process(self.pid)
+        postmaster.suspend()
+        processes = [*postmaster.children(), postmaster]
+        try:
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+            yield
+        finally:
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
 
     def close(self):
         if (self.folder / "postmaster.pid").exists():
