@@ -36,7 +36,7 @@ export async function send({ method, steps, url, body }) {
   const headers = { ...keyHeader(), ...(body && { "Content-Type": "application/json" }) };
   const options = { method, headers, body: body && JSON.stringify(body), cache: "no-store" };
   const answer = await fetch(url, options).catch(() => {
-    throw unreachable();
+    throw new Failure(0, "the service does not answer; check that it is running");
   });
   return read(answer.status, await answer.text());
 }
@@ -49,7 +49,9 @@ export async function upload({ method, url, file }, onProgress) {
   call.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
   await new Promise((resolve, reject) => {
     call.onload = resolve;
-    call.onerror = () => reject(unreachable());
+    // A file that was changed after it was chosen fails this way too.
+    call.onerror = () =>
+      reject(new Failure(0, "the upload broke off; check the service, and choose the file again"));
     call.send(file);
   });
   return read(call.status, call.responseText);
@@ -66,8 +68,6 @@ function keyHeader() {
   // A header holds bytes, not text.
   return { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(key.get()))}` };
 }
-
-const unreachable = () => new Failure(0, "the service does not answer; check that it is running");
 
 function read(status, text) {
   let answer;

@@ -11,12 +11,13 @@ const POLL_MS = 300;
 // The service's advice is for the command line; here a button takes its place.
 const SKIPPING_ADVICE = / To load the other rows, add --skip-bad-rows$/;
 
-// One for the whole page, so that an import can be left to run and looked at later.
+// These outlast the view, so that an import can be left to run, and looked at or retried later.
 const outcome = h("div.stack", { "aria-live": "polite" });
 let running = false;
+let options;
 
 export function importView() {
-  const options = optionsCard();
+  options = optionsCard();
   let latest = { name: "ratings.csv" };
   const requestFor = (file, more) =>
     request("POST", ["imports"], { query: { ...options.query(), ...more }, file });
@@ -165,7 +166,8 @@ function refusal({ message, status }, retry) {
   const wasRefused = status >= 400 && status < 500;
   return [
     page.problem(new Error(message.replace(SKIPPING_ADVICE, ""))),
-    wasRefused && h("p.quiet", "Nothing was stored. Mend the file, or change the options."),
+    wasRefused &&
+      h("p.quiet", "Nothing was stored. Drop a mended file, or change the options and try again."),
     h(
       "div.inline",
       skippable &&
