@@ -1,6 +1,8 @@
 """Between them, these run every shell block of the guide as written."""
 
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -41,6 +43,9 @@ def test_generated_client_calls_the_service_and_catches_a_misspelt_field(
     source, misspelling = CLIENTS[language]
     if language == "typescript":
         require(shutil.which("npm"), "npm is not installed; get it with `apt-get install npm`")
+    else:
+        uv = shutil.which("uv") or shutil.which("uv", path=Path(sys.executable).parent)
+        require(uv, "uv is not installed; get it with `pip install uv`")
     with (checkout / "examples" / "clients" / language / source).open("a") as example:
         print(misspelling, file=example)
     with serve(sqlite_url, api_key="secret") as api:
