@@ -22,7 +22,10 @@ Scorer = Callable[[Array, Array], Array]
 
 TOP = 10
 EASE_ITEMS = 6_000
-EASE_PENALTIES = (100, 200, 300, 600)
+# On rated items, and on liked ones.
+EASE_PENALTIES = (100, 300, 1_000), (70, 200, 600)
+# Rarer items would not reach a top ten, and scoring them takes many minutes.
+MOST_ITEMS = 20_000
 # Factors, regularisation and confidence.
 ALS_SETTINGS = ((32, 10, 1), (64, 30, 3), (64, 100, 10))
 HALF_LIVES = (50, 150, 500, 1_500, 5_000)
@@ -34,7 +37,7 @@ def ease(matrix: sparse.csr_matrix, liked_only: bool) -> Iterator[tuple[str, Sco
     slots = np.full(len(counts), -1)
     slots[core] = np.arange(len(core))
     gram = (matrix[:, core].T @ matrix[:, core]).toarray()
-    for penalty in EASE_PENALTIES:
+    for penalty in EASE_PENALTIES[liked_only]:
         shifted = gram + penalty * np.eye(len(core), dtype=np.float32)
         inverse = linalg.inv(shifted, overwrite_a=True, check_finite=False, assume_a="pos")
         weights = np.ascontiguousarray(inverse / -inverse.diagonal())
@@ -75,8 +78,25 @@ def top(scores: Array, rated: Array) -> Array:
 
 def lists(given: Mapping[str, Array]) -> dict[str, Array]:
     """The rows are in the order fed. A request sees the first `known` of them."""
+    items = given["items"]
+    counts = np.bincount(items[: given["refreshes"][0]], minlength=items.max() + 1)
+    common = np.sort(np.argsort(-counts, kind="stable")[:MOST_ITEMS])
+    kept = np.isin(items, common)
+    before = np.append(0, np.cumsum(kept))
+    narrowed = {
+        "users": given["users"][kept],
+        "items": np.searchsorted(common, items[kept]),
+        "liked": given["liked"][kept],
+        "asking": given["asking"],
+        "known": before[given["known"]],
+        "refreshes": before[given["refreshes"]],
+    }
+    return {name: common[listed] for name, listed in answer(narrowed).items()}
+
+
+def answer(given: Mapping[str, Array]) -> dict[str, Array]:
     users, items, liked, known = given["users"], given["items"], given["liked"], given["known"]
-    shape = users.max() + 1, items.max() + 1
+    shape = max(users.max(), given["asking"].max()) + 1, items.max() + 1
     order = np.argsort(users, kind="stable")
     starts = np.searchsorted(users[order], np.arange(shape[0] + 1))
     profiles = []

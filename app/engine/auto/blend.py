@@ -1,4 +1,4 @@
-"""The blend: a linear score plus one small hidden layer, from an item's features and the context."""
+"""The blend: a linear score plus one small hidden layer, over features and context."""
 
 from typing import NamedTuple
 

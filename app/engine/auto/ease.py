@@ -5,12 +5,13 @@ i to j is −P_ij / P_jj.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.domain.arrays import Int32s
 from app.domain.scale import Scale
 from app.engine.adjacency import Lists
 from app.engine.auto.neighbours import Table, keep_strongest
-from app.engine.auto.numerics import Singles, level, vectorised
+from app.engine.auto.numerics import Singles, level, most_rated, vectorised
 from app.engine.compiled import kernel
 
 # The inverse takes items² memory and items³ time: 64 MB and about a second at this size.
@@ -29,8 +30,7 @@ _NO_SLOT = -1
 
 def build(by_user: Lists, counts: Int32s, scale: Scale, lowest_level: float) -> Table:
     """From the ratings at `lowest_level` or above. `counts` says how many each item has."""
-    core = np.argsort(-counts, kind="stable")[:MOST_ITEMS]
-    core = np.sort(core[counts[core] >= FEWEST_RATERS]).astype(np.int32)
+    core = most_rated(counts, MOST_ITEMS, FEWEST_RATERS)
     table = Table.with_room(len(counts), len(core) * LINKS)
     if not len(core):
         return table
@@ -71,7 +71,7 @@ def _fill_gram(
     low: int,
     high: int,
     lowest_level: float,
-    own: np.typing.NDArray[np.uint32],
+    own: NDArray[np.uint32],
 ) -> None:
     """XᵀX, in which a long profile counts for less a pair, and the mean rating still counts 1."""
     ratings = weighted = 0.0

@@ -44,9 +44,11 @@ def _linked_parts(
         source, weighing = sources[signal, 0], sources[signal, 1]
         if source == signals.NOT_A_TABLE:
             continue
+        most = signals.links_to_follow(weights[weighing])
         for entry in range(len(items)):
             item, weight = items[entry], weights[weighing, entry]
             if weight != 0 and item + 1 < table.starts.shape[1]:
-                for link in range(table.starts[source, item], table.starts[source, item + 1]):
+                first = table.starts[source, item]
+                for link in range(first, min(table.starts[source, item + 1], first + most)):
                     if table.items[link] == target:
                         parts[signal, entry] = weight * table.weights[link]

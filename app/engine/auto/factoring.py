@@ -9,7 +9,7 @@ from app.engine.adjacency import Lists
 from app.engine.auto import traits as item_traits
 from app.engine.auto.factors import BIAS, CHUNK, WIDTH, Factors, solve
 from app.engine.auto.live import Live
-from app.engine.auto.numerics import Singles, level, vectorised
+from app.engine.auto.numerics import Singles, level, most_rated, vectorised
 from app.engine.auto.tallies import COUNT, LEVELS
 from app.engine.baseline import ITEM_DAMPING
 from app.engine.compiled import kernel
@@ -22,10 +22,12 @@ ROUNDS = 10
 # Before any data, in units of the ratings' variance: a vector's entries, and the noise.
 FIRST_VARIANCE = 1 / 6
 FIRST_NOISE = 0.7
+FIRST_SCATTER = 0.05
 # The first guesses count as this many users, items or ratings, which steadies a tiny site.
 FIRST_WEIGHT = 5
 # The ridge penalty on the map from clues to prior means.
 CLUE_PENALTY = 3.0
+_SEED = 1
 
 
 @dataclass
@@ -54,8 +56,7 @@ class _Side:
 
 def build(by_user: Lists, by_item: Lists, live: Live) -> Factors:
     counts = by_item.size
-    core = np.argsort(-counts, kind="stable")[: MOST_ITEMS - 1]
-    core = np.sort(core[counts[core] >= FEWEST_RATERS])
+    core = most_rated(counts, MOST_ITEMS, FEWEST_RATERS)
     if not len(core):
         return Factors.empty()
     owners = np.append(0, core).astype(np.int32)
@@ -66,7 +67,9 @@ def build(by_user: Lists, by_item: Lists, live: Live) -> Factors:
     user_rows = np.cumsum(by_user.size > 0, dtype=np.int32) - 1
     users = _Side(by_user, active, user_rows, _clues(sums[active], by_user.size[active]))
     items = _Side(by_item, owners, slots, _clues(traits, counts[owners]))
-    items.vectors[:, :BIAS] = items.clues[:, :BIAS] / 2
+    # The traits are a good first guess. Where everyone has rated everything, they say nothing.
+    scatter = np.random.default_rng(_SEED).normal(0, FIRST_SCATTER, (len(core), BIAS))
+    items.vectors[1:, :BIAS] = items.clues[1:, :BIAS] / 2 + scatter
 
     scale, mean = live.scale, live.mean
     spread = max(_spread(by_item, scale.low, scale.high, mean), 1e-3)

@@ -135,6 +135,6 @@ def describe_items(
 @vectorised
 @kernel
 def _log(value: np.float32) -> np.float32:
-    """Close to the logarithm from 1 to 1,000 and rising beyond, from square roots, which vectorise."""
+    """Near enough to the logarithm for a feature, and made of square roots, which vectorise."""
     root = np.sqrt(np.sqrt(np.sqrt(value)))
     return np.float32(np.float32(4) * (root - np.float32(1) / root))

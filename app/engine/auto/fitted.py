@@ -44,6 +44,7 @@ class Fitted:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Plain numbers only, for a snapshot."""
+        parts: dict[str, Table | Factors | Blend]
         parts = {"table": self.table, "factors": self.factors, "blend": self.blend}
         arrays: dict[str, NDArray[Any]] = {
             f"{name}.{field}": array
@@ -64,7 +65,9 @@ class Fitted:
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Fitted":
         def part(name: str, fields: tuple[str, ...]) -> list[NDArray[Any]]:
             # A read-only array is another type to numba, which would compile every kernel again.
-            return [np.require(arrays[f"{name}.{field}"], requirements="CAW") for field in fields]
+            return [
+                np.require(arrays[f"{name}.{field}"], requirements=["C", "W"]) for field in fields
+            ]
 
         quality = None
         if figures := arrays["quality"].tolist():

@@ -103,7 +103,7 @@ def scrambled(keys: Int64s) -> Int64s:
     """A number for each key that looks random, is not negative, and is the same on every run."""
     mixed = (keys.astype(np.uint64) + np.uint64(1)) * _SCRAMBLE
     mixed = (mixed ^ (mixed >> np.uint64(31))) * _SCRAMBLE
-    return (mixed >> np.uint64(20)).astype(np.int64)
+    return np.asarray(mixed >> np.uint64(20), np.int64)
 
 
 def _with_room(size: int) -> int:

@@ -43,10 +43,15 @@ def stacked(tables: Sequence[Table]) -> Table:
 def keep_strongest(
     table: Table, item: int, others: Int32s, weights: Singles, strengths: Singles, chosen: Int32s
 ) -> None:
-    """Write the item's links, at most len(chosen). Items must come in order, and all of them."""
+    """Write the item's links, strongest first. Items must come in order, and all of them."""
     first = table.starts[item]
     found = select_largest(strengths, chosen)
     for link in range(found):
-        table.items[first + link] = others[chosen[link]]
-        table.weights[first + link] = weights[chosen[link]]
+        # Counting the stronger ones has no branch to mispredict, so it beats a sort at this size.
+        strength, place = strengths[chosen[link]], first
+        for rival in range(link):
+            place += strengths[chosen[rival]] >= strength
+        for rival in range(link + 1, found):
+            place += strengths[chosen[rival]] > strength
+        table.items[place], table.weights[place] = others[chosen[link]], weights[chosen[link]]
     table.starts[item + 1] = first + found

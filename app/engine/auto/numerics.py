@@ -26,6 +26,12 @@ def vectorised(compiled: Callable[P, R]) -> Callable[P, R]:
     return compiled
 
 
+def most_rated(counts: Int32s, most: int, fewest_raters: int) -> Int32s:
+    """The keys of at most so many items, in order."""
+    items = np.argsort(-counts, kind="stable")[:most]
+    return np.sort(items[counts[items] >= fewest_raters]).astype(np.int32)
+
+
 @kernel
 def level(value: int, low: int, high: int) -> float:
     """A rating's place on the scale: 0 at the bottom, 1 at the top."""

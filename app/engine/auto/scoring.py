@@ -1,6 +1,5 @@
 """From a profile to its shortlist's features: the steps that serving and tuning share."""
 
-
 from app.domain.arrays import Bools, Floats, Int32s
 from app.engine.auto import features, signals
 from app.engine.auto.factors import fold_in, predict_levels

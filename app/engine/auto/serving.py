@@ -1,6 +1,6 @@
 """`auto` as the service uses it: fitted tables, plus live signals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,8 @@ class Auto:
 
     fitted: Fitted
     live: Live
+    # The last list's profile and its factors, because the list's predictions are asked for next.
+    _last: list[tuple[Profile, Floats]] = field(default_factory=list, init=False)
 
     @classmethod
     def start(cls, ratings: Ratings, scale: Scale, fitted: Fitted) -> "Auto":
@@ -67,6 +69,7 @@ class Auto:
         if not len(profile.items):
             return self._rank_for_stranger(ratings, allowed, id_rank, count)
         scoring = Scoring(self.fitted, self.live, profile)
+        self._last[:] = [(profile, scoring.person)]
         sums, items = scoring.shortlist(allowed)
         features = scoring.features(items, scoring.signals(items))
         chances = _softmax(logits(self.fitted.blend, features, scoring.context))
@@ -85,7 +88,9 @@ class Auto:
         support = ratings.by_item.size[items].astype(np.int64)
         if not len(profile.items):
             return np.full(len(items), np.nan), support * 0
-        vector = person(self.fitted, live, profile)
+        last, vector = self._last[0] if self._last else (None, None)
+        if vector is None or last is not profile:
+            vector = person(self.fitted, live, profile)
         levels = predict_levels(self.fitted.factors, live.tallies, live.mean, vector, items)
         values = scale.minimum + levels * (scale.maximum - scale.minimum)
         if not support.all():
@@ -99,7 +104,7 @@ class Auto:
     def similar(
         self, ratings: Ratings, item: int, allowed: Bools, id_rank: Int32s, count: int
     ) -> tuple[Int32s, Floats]:
-        others, scores = similarities(self.fitted, ratings, self.live.scale, item)
+        others, scores = similarities(self.fitted, item)
         usable = allowed[others] & (ratings.by_item.size[others] > 0)
         top = best(scores, usable, id_rank[others], count)
         return others[top], scores[top]

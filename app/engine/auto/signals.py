@@ -10,7 +10,7 @@ from app.engine.auto.journal import Events
 from app.engine.auto.live import Live
 from app.engine.auto.neighbours import Table
 from app.engine.auto.numerics import LIKED, Singles, interest, level, select_largest, vectorised
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, unsigned
 from app.engine.profile import Profile
 
 # Ways to weigh a profile's ratings. The last three fade with each newer rating of the user's.
@@ -19,11 +19,14 @@ WEIGHINGS = 5
 FADES = (0.93, 0.75, 0.35)
 # A rating that has faded to this share of the newest one is not followed.
 NEGLIGIBLE = 0.03
+# A long profile follows only its ratings' strongest links, which bounds the time of a list.
+LINK_BUDGET = 12_000
+FEWEST_LINKS = 24
 NOT_A_TABLE = -1
 
 
 class Signal(NamedTuple):
-    """`share` is its weight in the sum that picks the shortlist, and ranks where nothing is tuned."""
+    """`share` is its weight in the sum that picks the shortlist."""
 
     name: str
     share: float
@@ -47,7 +50,9 @@ SIGNALS = (
     Signal("slow trend", 0.3),
 )
 # Where the signals that come from no table are: one, two and three of them.
-POPULAR, ECHOES, TRENDS = 0, 8, 10
+POPULAR = 0
+TRENDS = len(SIGNALS) - len(tallies.HALF_LIVES)
+ECHOES = TRENDS - 2
 # The signals from here on need times.
 TIMED = 4
 SHARES = np.array([signal.share for signal in SIGNALS], np.float32)
@@ -133,6 +138,15 @@ def _listen(
         sequels.echo(events, length, low, high, item, moment, weight, own, rows[0], rows[1])
 
 
+@kernel
+def links_to_follow(weights: Singles) -> int:
+    """How many of each rating's links a signal follows, given its weighing of the profile."""
+    ratings = 0
+    for entry in range(len(weights)):
+        ratings += weights[entry] != 0
+    return max(LINK_BUDGET // max(ratings, 1), FEWEST_LINKS)
+
+
 @vectorised
 @kernel
 def _spread(
@@ -144,14 +158,13 @@ def _spread(
     for signal in range(len(rows)):
         row, source, weighing = rows[signal], sources[signal, 0], sources[signal, 1]
         if source != NOT_A_TABLE:
+            most = links_to_follow(weights[weighing])
             for entry in range(len(items)):
                 item, weight = items[entry], weights[weighing, entry]
                 if weight != 0 and item + 1 < starts.shape[1]:
-                    first, end = (
-                        np.uint64(starts[source, item]),
-                        np.uint64(starts[source, item + 1]),
-                    )
-                    for link in range(first, end):
+                    first = starts[source, item]
+                    end = min(starts[source, item + 1], first + most)
+                    for link in range(unsigned(first), unsigned(end)):
                         row[others[link]] += weight * strengths[link]
         elif signal == POPULAR:
             for item in range(len(row)):

@@ -16,7 +16,7 @@ PASSES = 10
 FEWEST_STEPS = 300
 STEP = 0.01
 # The weight penalty is this much over the number of cases, so a small site gets a simple blend.
-PENALTY = 10.0
+PENALTY = 30.0
 _SEED = 1
 # The spread of features is measured on this many cases.
 _SAMPLE = 256

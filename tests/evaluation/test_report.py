@@ -1,0 +1,79 @@
+import json
+
+import pytest
+from rich.console import Console
+
+from app.domain.errors import InvalidInput
+from app.domain.rows import NO_ROWS
+from app.evaluation import as_dict, as_html, as_table, evaluate, run, splits
+from tests.engine.auto.sites import ODD_SITES, SCALE, noise, serials
+
+
+def evaluated(rows):
+    return evaluate(rows, SCALE, lambda _: None)
+
+
+@pytest.fixture(scope="module")
+def report():
+    return evaluated(serials(users=60, items=60))
+
+
+def test_report_has_every_algorithm_with_auto_ahead(report):
+    protocols = as_dict(report)["protocols"]
+    rows = protocols["replay"]["algorithms"]
+    assert len(rows) == 7
+    assert len(protocols["five_folds"]["algorithms"]) == 5
+    assert rows["auto"]["hit_rate"]["low"] > rows["popular"]["hit_rate"]["high"]
+    assert 0 < rows["auto"]["hit_rate_few_ratings"]["cases"] < rows["auto"]["hit_rate"]["cases"]
+    assert rows["auto"]["coverage"]["value"] > rows["popular"]["coverage"]["value"]
+
+
+def test_table_and_page_show_the_figures_and_the_notes(report):
+    console = Console(width=200)
+    with console.capture() as capture:
+        console.print(as_table(report))
+    figure = report.sections[0].algorithms["popular"]["hit_rate"].value
+    for text in (capture.get(), as_html(report)):
+        assert f"{figure:.3f}" in text
+        assert "bipolar_slope_one" in text
+        assert "All-but-one was left out" in text
+
+
+def test_page_loads_nothing(report):
+    assert not [word for word in ("src=", "href=", "url(", "<script") if word in as_html(report)]
+
+
+@pytest.mark.parametrize("name", [name for name in ODD_SITES if name != "many items"])
+def test_odd_data_gives_a_report_in_every_form(name):
+    report = evaluated(ODD_SITES[name])
+    assert "five_folds" in json.loads(json.dumps(as_dict(report), allow_nan=False))["protocols"]
+    assert report.summary in as_html(report)
+    assert list(Console().render(as_table(report)))
+
+
+def test_report_says_why_lists_were_not_measured():
+    assert any(
+        "Check that the scale is right" in note for note in evaluated(ODD_SITES["all hated"]).notes
+    )
+
+
+def test_no_ratings_are_refused_with_the_cure():
+    with pytest.raises(InvalidInput, match="import some"):
+        evaluated(NO_ROWS)
+
+
+def test_large_set_is_sampled_and_progress_runs_to_one(monkeypatch):
+    monkeypatch.setattr(run, "MOST_RATINGS", 300)
+    monkeypatch.setattr(splits, "PAPER_TRAIN", 100)
+    monkeypatch.setattr(splits, "PAPER_TEST", 100)
+    shares = []
+    report = evaluate(noise(900), SCALE, shares.append)
+    assert report.ratings == 900
+    assert "random whole users" in report.notes[0]
+    assert [section.protocol for section in report.sections] == [
+        "replay",
+        "five_folds",
+        "all_but_one",
+    ]
+    assert [round(share, 9) for share in shares] == sorted(round(share, 9) for share in shares)
+    assert shares[-1] == 1
