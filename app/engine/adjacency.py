@@ -51,6 +51,14 @@ class Pool:
     used: int
 
 
+@kernel
+def entries_of(lists: Lists, owner: int) -> tuple[Int32s, Int32s]:
+    """Keys and values. A loop from zero over these is tighter than one over the pool."""
+    first = lists.start[owner]
+    end = first + lists.size[owner]
+    return lists.keys[first:end], lists.values[first:end]
+
+
 def padded(array: NDArray[Number], length: int) -> NDArray[Number]:
     """A copy, extended with zeros."""
     longer = np.zeros(length, array.dtype)

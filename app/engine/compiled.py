@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
@@ -28,6 +28,12 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _fingerprint(folder))
     compiled = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
     return cast(Callable[P, R], compiled)
+
+
+def vectorised(compiled: Callable[P, R]) -> Callable[P, R]:
+    """Let a kernel add floats in any order, which a sum needs in order to use SIMD."""
+    cast(Any, compiled).targetoptions["fastmath"] = {"reassoc", "contract", "nsz", "arcp"}
+    return compiled
 
 
 @cache

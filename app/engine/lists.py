@@ -75,7 +75,7 @@ def similar(model: Model, query: ListQuery, item_id: str) -> list[Entry]:
     if query.algorithm != AUTO:
         if item is not None:
             everything = np.arange(ratings.n_items, dtype=np.int32)
-            page.rank_exactly(item_cosine.similarities(ratings, item, everything)[0])
+            page.rank_exactly(item_cosine.similarities(ratings, item, everything))
         return page.entries()
     if item is not None:
         items, scores = model.auto.similar(

@@ -14,7 +14,6 @@ from app.engine.ratings import Ratings
 
 @cache
 def warm_up() -> None:
-    # Dense ratings take the second hop by item, and a user who shares none takes it by user.
     users, items = np.divmod(np.arange(9), 3)
     before = Ratings.build(RatingRows.of(users, items, 1_000 + 1_000 * items, users))
     ratings = before.apply(RatingRows.of([3, 3], [3, 4], [1_000, 2_000], [3, 3])).after
@@ -23,7 +22,9 @@ def warm_up() -> None:
     for cell_bytes in CELL_BYTES:
         tables = Tables(0, Table(before, Layout(everything[:2], 2, 1_000, cell_bytes)))
         for formula in FORMULAS.values():
+            # User 0 shares many raters, so the second hop goes by item; user 3's goes by user.
             for user in (0, 3):
                 scores = formula.scores(ratings, tables, ratings.profile(user))
+                formula.terms(ratings, tables, ratings.profile(user), 0)
     best(scores, np.ones(len(scores), np.bool_), everything, 1)
     auto.warm_up()

@@ -7,12 +7,12 @@ a count, leaving out i = j.
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s, Int64s
-from app.engine.adjacency import Lists
+from app.engine.adjacency import Lists, entries_of
 from app.engine.compiled import kernel, key_index, unsigned, wide
 from app.engine.ratings import Ratings
 
-# Adding to scattered totals costs about this many times as much an entry as summing up a column.
-SCATTER_COST = 2
+# The cost of an entry when walking users' lists, over that for items'. Sides even it out. On ml-1m.
+SCATTER_COST = 1.3
 
 
 def differences(
@@ -38,8 +38,9 @@ def weighted(
     # The fold counts i = j like any other pair, so the totals start that much below zero.
     totals = np.zeros(2 * ratings.n_items, np.int64)
     _fold(ratings.by_item, items, values, sides, pivots, folded, totals)
-    if _rows_to_walk(ratings.by_user.size, folded) * SCATTER_COST < _size(ratings.by_item, targets):
-        _scatter(ratings.by_user, pivots, folded, totals)
+    by_user = _rows_to_walk(ratings.by_user.size, folded) * (SCATTER_COST if sides is None else 1)
+    if by_user <= ratings.by_item.size[targets].sum():
+        _scatter(ratings.by_user, pivots, folded, np.empty_like(totals), totals)
     else:
         _gather(ratings.by_item, targets, pivots, folded, totals)
     return totals[::2][targets].astype(np.float64), totals[1::2][targets].astype(np.float64)
@@ -90,9 +91,7 @@ def _fold(
         item, rating, raters = items[p], own[p], 0
         if sides is not None and sides[p] == 0:
             continue
-        first = by_item.start[item]
-        users = by_item.keys[first : first + by_item.size[item]]
-        values = by_item.values[first : first + by_item.size[item]]
+        users, values = entries_of(by_item, item)
         for e in range(len(users)):
             at = _place(users[e], values[e], pivots)
             counts = 1
@@ -110,9 +109,7 @@ def _gather(
     by_item: Lists, targets: Int32s, pivots: Int32s | None, folded: Int64s, totals: Int64s
 ) -> None:
     for item in targets:
-        first = by_item.start[item]
-        users = by_item.keys[first : first + by_item.size[item]]
-        values = by_item.values[first : first + by_item.size[item]]
+        users, values = entries_of(by_item, item)
         total = count = 0
         for e in range(len(users)):
             at = _place(users[e], values[e], pivots)
@@ -124,14 +121,30 @@ def _gather(
 
 
 @kernel
-def _scatter(by_user: Lists, pivots: Int32s | None, folded: Int64s, totals: Int64s) -> None:
+def _scatter(
+    by_user: Lists, pivots: Int32s | None, folded: Int64s, terms: Int64s, totals: Int64s
+) -> None:
+    """A rater's terms are worked out in a loop of their own, which can then use SIMD."""
+    width = 2 if pivots is None else 6
     for user in range(len(by_user.size)):
-        if _shares_any(folded, user, 2 if pivots is None else 6):
-            for e in range(by_user.start[user], by_user.start[user] + by_user.size[user]):
-                item, value = by_user.keys[e], by_user.values[e]
-                at = _place(user, value, pivots)
-                totals[2 * item] += folded[at] * value + folded[at + 1]
-                totals[2 * item + 1] += folded[at]
+        if not _shares_any(folded, user, width):
+            continue
+        (items, values), at = entries_of(by_user, user), width * user
+        below, above = (
+            (folded[at], folded[at + 1]),
+            (folded[at + width - 2], folded[at + width - 1]),
+        )
+        pivot = 0 if pivots is None else pivots[user]
+        for e in range(len(items)):
+            side = 1 if pivots is None else 2 * values[e] - pivot
+            shared, offset = above if side > 0 else below if side < 0 else (0, 0)
+            terms[2 * e], terms[2 * e + 1] = shared * values[e] + offset, shared
+        for e in range(len(items)):
+            at = 2 * wide(key_index(items[e]))
+            totals[at], totals[at + 1] = (
+                totals[at] + terms[2 * e],
+                totals[at + 1] + terms[2 * e + 1],
+            )
 
 
 @kernel
@@ -145,10 +158,6 @@ def _rows_to_walk(sizes: Int32s, folded: Int64s) -> int:
     for user in range(len(sizes)):
         total += sizes[user] * _shares_any(folded, user, width)
     return total
-
-
-def _size(lists: Lists, owners: Int32s) -> int:
-    return int(lists.size[owners].sum())
 
 
 @kernel

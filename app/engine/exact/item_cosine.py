@@ -6,10 +6,11 @@ Any weighted sum of its columns is then two sparse passes, Dᵀ(D w), and sim is
 
 import numpy as np
 
-from app.domain.arrays import Floats, Int32s
+from app.domain.arrays import Bools, Floats, Int32s
 from app.domain.scale import THOUSANDTHS
-from app.engine.adjacency import Lists
-from app.engine.compiled import kernel, key_index, wide
+from app.engine.adjacency import Lists, entries_of
+from app.engine.compiled import kernel, key_index, vectorised
+from app.engine.exact import pairs
 from app.engine.exact.formula import Terms
 from app.engine.exact.tables import Tables
 from app.engine.profile import Profile
@@ -17,32 +18,32 @@ from app.engine.ratings import Ratings
 
 
 def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:
-    similarity, co_raters = similarities(ratings, item, profile.items)
-    shares = similarity * (profile.values - profile.mean) / max(profile.size, 1)
-    return Terms(shares, int(co_raters.sum()))
+    shares = similarities(ratings, item, profile.items) * (profile.values - profile.mean)
+    others = pairs.differences(ratings, tables, item, profile.items)[1].sum()
+    itself = ratings.by_item.size[item] if item in profile.items else 0
+    return Terms(shares / max(profile.size, 1), int(others + itself))
 
 
 def scores(ratings: Ratings, tables: Tables, profile: Profile) -> Floats:
     everything = np.arange(ratings.n_items, dtype=np.int32)
     centred = profile.values.astype(np.float64) - profile.mean
-    sums, _ = _combine(ratings, profile.items, centred, everything)
+    sums = _combine(ratings, profile.items, centred, everything)
     return (profile.mean + sums / max(profile.size, 1)) / THOUSANDTHS
 
 
-def similarities(ratings: Ratings, item: int, others: Int32s) -> tuple[Floats, Floats]:
-    """sim, NaN with no co-rater, and the number of co-raters."""
+def similarities(ratings: Ratings, item: int, others: Int32s) -> Floats:
+    """NaN with no co-rater."""
     return _combine(ratings, np.array([item], np.int32), np.ones(1), others)
 
 
-def _combine(
-    ratings: Ratings, items: Int32s, weights: Floats, targets: Int32s
-) -> tuple[Floats, Floats]:
+def _combine(ratings: Ratings, items: Int32s, weights: Floats, targets: Int32s) -> Floats:
     means, inverse_norms = ratings.derived(_columns)
-    raters = np.zeros(2 * ratings.n_users)
-    _spread(ratings.by_item, items, weights * inverse_norms[items], means, raters)
-    sums, co_raters = np.empty((2, len(targets)))
-    _collect(ratings.by_item, targets, means, raters, sums, co_raters)
-    return np.where(co_raters, sums * inverse_norms[targets], np.nan), co_raters
+    raters, reached = np.zeros(ratings.n_users), np.zeros(ratings.n_users, np.bool_)
+    _spread(ratings.by_item, items, weights * inverse_norms[items], means, raters, reached)
+    sums = np.full(len(targets), np.nan)
+    _collect(ratings.by_item, targets, means, raters, reached, sums)
+    sums *= inverse_norms[targets]
+    return sums
 
 
 def _columns(ratings: Ratings) -> tuple[Floats, Floats]:
@@ -56,30 +57,29 @@ def _columns(ratings: Ratings) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _spread(by_item: Lists, items: Int32s, weights: Floats, means: Floats, raters: Floats) -> None:
+def _spread(
+    by_item: Lists, items: Int32s, weights: Floats, means: Floats, raters: Floats, reached: Bools
+) -> None:
     for p in range(len(items)):
-        item = items[p]
-        first, mean, weight = by_item.start[item], means[item], weights[p]
-        users = by_item.keys[first : first + by_item.size[item]]
-        values = by_item.values[first : first + by_item.size[item]]
+        users, values = entries_of(by_item, items[p])
+        mean, weight = means[items[p]], weights[p]
         for e in range(len(users)):
-            at = 2 * wide(key_index(users[e]))
-            raters[at] += (values[e] - mean) * weight
-            raters[at + 1] += 1
+            user = key_index(users[e])
+            raters[user] += (values[e] - mean) * weight
+            reached[user] = True
 
 
+@vectorised
 @kernel
 def _collect(
-    by_item: Lists, targets: Int32s, means: Floats, raters: Floats, sums: Floats, co_raters: Floats
+    by_item: Lists, targets: Int32s, means: Floats, raters: Floats, reached: Bools, sums: Floats
 ) -> None:
     for t in range(len(targets)):
-        item = targets[t]
-        first, mean = by_item.start[item], means[item]
-        users = by_item.keys[first : first + by_item.size[item]]
-        values = by_item.values[first : first + by_item.size[item]]
-        total = count = 0.0
+        users, values = entries_of(by_item, targets[t])
+        mean, total = means[targets[t]], 0.0
         for e in range(len(users)):
-            at = 2 * wide(key_index(users[e]))
-            total += (values[e] - mean) * raters[at]
-            count += raters[at + 1]
-        sums[t], co_raters[t] = total, count
+            total += (values[e] - mean) * raters[key_index(users[e])]
+        for user in users:
+            if total or reached[user]:
+                sums[t] = total
+                break
