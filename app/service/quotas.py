@@ -7,24 +7,10 @@ import numpy as np
 
 from app.domain import limits
 from app.domain.errors import InvalidInput
-from app.domain.scale import THOUSANDTHS
 from app.engine.model import Model
 from app.store.counts import count_items
-from app.store.ratings import Outcome, Rating, rate
+from app.store.ratings import Outcome, Rating, check_scale, rate
 from app.store.transaction import Transaction
-
-
-def check_ratings(model: Model, ratings: Sequence[Rating]) -> None:
-    if len(model.catalogue) + len(ratings) <= limits.RATINGS_PER_USER:
-        return
-    by_user: dict[str, set[str]] = defaultdict(set)
-    for user_id, item_id, _, _ in ratings:
-        by_user[user_id].add(item_id)
-    for user_id, item_ids in by_user.items():
-        profile = model.profile(user_id)
-        if profile.size + len(item_ids) > limits.RATINGS_PER_USER:
-            changed = np.isin(model.catalogue.keys(item_ids), profile.items).sum()
-            _check(profile.size + len(item_ids) - int(changed), "ratings")
 
 
 def near_the_limit(model: Model, ratings: Sequence[Rating], queued: int) -> dict[str, set[str]]:
@@ -48,9 +34,7 @@ def rate_counting(
     """Only inside the transaction is the count exact."""
     for user_id, item_ids in near.items():
         _check(count_items(transaction, user_id, item_ids), "ratings")
-    values = [value for _, _, value, _ in ratings]
-    for value in (min(values), max(values)):  # Another process may have changed the scale.
-        transaction.changes.scale.thousandths(value / THOUSANDTHS)
+    check_scale(transaction, ratings)
     return rate(transaction, [ratings])[0]
 
 

@@ -1,5 +1,6 @@
 """From a URL to a database in this release's format."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import inspect, make_url
@@ -29,7 +30,8 @@ def database_at(address: str) -> Database:
         return Sqlite(Path(str(url.database)))
     # An unencoded @ in a password spills its rest into the host, which errors do quote.
     if url and url.get_backend_name() in _POSTGRES and "@" not in f"{url.host}{url.database}":
-        return Postgres(url)
+        with suppress(ArgumentError):
+            return Postgres(url)
     raise InvalidInput(
         "SLOPEONE_DATABASE_URL must look like sqlite:///path/to/file.db or "
         "postgresql://user:password@host/database, with special characters percent-encoded"

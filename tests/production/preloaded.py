@@ -1,13 +1,21 @@
 """What every command loads first. The fork server does it once, so a start takes no seconds."""
 
+import gc
+
 import alembic.command  # noqa: F401
-import psycopg  # noqa: F401
 import pytest  # noqa: F401
+import sqlalchemy.dialects.postgresql
+import sqlalchemy.dialects.sqlite  # noqa: F401
+import uvloop  # noqa: F401
 
 import app.api.server
 import app.cli
 import app.service.verify
 import app.store.backup  # noqa: F401
+import tests.production.children
+import tests.production.variants  # noqa: F401
 from app.engine.warmup import warm_up
 
 warm_up()
+# A collection in a child would otherwise touch, and so copy, every page.
+gc.freeze()

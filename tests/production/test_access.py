@@ -190,6 +190,7 @@ def test_a_refused_login_does_not_show_the_database_password(postgres_site):
     site.sql(f"CREATE ROLE {role} SUPERUSER LOGIN PASSWORD '{PASSWORD}'")
     url = site.database_url.replace("postgres@", f"{role}:{PASSWORD}@")
     said = site.run("export", database_url=url, code=1)
+    assert "there is no slopeone database at" in said
     server = site.serve(database_url=url, log_level="debug")
     site.sql(f"ALTER ROLE {role} NOLOGIN")
     site.sql(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '{role}'")

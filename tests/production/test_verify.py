@@ -4,6 +4,7 @@ import pytest
 
 from tests.production import variants
 from tests.production.authors import await_writes, check_all, team, writing
+from tests.production.sites import ITEMS
 from tests.support.postgres import free_port
 
 FIRST_RATING = "WHERE user_key = 0 AND item_key = 0"
@@ -34,7 +35,7 @@ def test_a_deviation_table_that_missed_an_update_is_found(sqlite_site):
     server = sqlite_site.seed().serve(variant=variants.miss_table_updates)
     server.api.refresh()
     sqlite_site.verify(server)
-    server.api.rate([{"user_id": "user-1", "item_id": "item-1", "rating": 0.5}])
+    server.api.rate([{"user_id": "new", "item_id": item, "rating": 3} for item in ITEMS[:2]])
     said = sqlite_site.run("verify", "--url", server.url, code=1)
     assert "deviation table" in said
     assert "ratings by" not in said
