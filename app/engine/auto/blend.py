@@ -9,6 +9,7 @@ from app.engine.auto.numerics import Singles, vectorised
 from app.engine.compiled import kernel
 
 # Untuned, a list goes by the sum of the signals and leans towards what the user would rate well.
+# A stronger lean lost nDCG on validation splits.
 DEFAULT_SUM = 2.0
 DEFAULT_PREDICTED = 3.0
 

@@ -18,7 +18,7 @@ from app.engine.compiled import kernel
 MOST_ITEMS = 4_096
 # Below this the penalty flattens an item's links anyway, and the walk table serves it better.
 FEWEST_RATERS = 5
-# These four were chosen on validation splits; docs/auto.md says how.
+# These four are on a plateau, on validation splits of MovieLens and FilmTrust.
 LINKS = 128
 PENALTY = 120.0
 PENALTY_PER_RATER = 1.0

@@ -1,6 +1,5 @@
 """A refresh: tune the blend on a trial, then build the tables from all ratings."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -19,12 +18,12 @@ from app.engine.auto.neighbours import stacked
 from app.engine.auto.numerics import LIKED, Singles, select_largest
 from app.engine.auto.scoring import SHORTLIST, Scoring
 from app.engine.auto.training import Cases, train
-from app.engine.auto.trials import MOST_CASES, Question, Trial
+from app.engine.auto.trials import MOST_CASES, Trial
 from app.engine.ratings import Ratings
 
 # The tables of what comes next rest on this many of the newest ratings.
 HISTORY = 2_000_000
-# With fewer cases than this, a tuned blend did no better than the default on validation splits.
+# Fewer cases than this can neither fit a blend nor tell two apart.
 FEWEST_CASES = 200
 TOP = 10
 _DISCOUNTS = 1 / np.log2(np.arange(TOP) + 2)
@@ -65,10 +64,7 @@ def _build(
 
 
 def _tune(trial: Trial, previous: Blend) -> tuple[Blend, Quality | None]:
-    by_user, by_item, total = trial.remaining()
-    fitted, live = _build(by_user, by_item, total, trial.history, trial.scale)
-    del by_item
-    cases, judged, popular = _answer(fitted, trial.questions(live, by_user), timed=trial.timed)
+    cases, judged, popular = sit(trial)
     usable = np.setdiff1d(np.flatnonzero(cases.wanted.any(axis=1)), judged)
     if not len(judged):
         return previous, None
@@ -80,10 +76,11 @@ def _tune(trial: Trial, previous: Blend) -> tuple[Blend, Quality | None]:
     return blends[int(np.argmax(scores))], quality
 
 
-def _answer(
-    fitted: Fitted, questions: Iterable[Question], *, timed: bool
-) -> tuple[Cases, Int64s, float]:
-    """The cases, which of them are for judging, and how "popular" scores on those."""
+def sit(trial: Trial) -> tuple[Cases, Int64s, float]:
+    """The trial's cases, which of them are for judging, and how "popular" scores on those."""
+    by_user, by_item, total = trial.remaining()
+    fitted, live = _build(by_user, by_item, total, trial.history, trial.scale)
+    del by_item
     cases = Cases(
         np.zeros((MOST_CASES, FEATURES, SHORTLIST), np.float32),
         np.zeros((MOST_CASES, CONTEXT), np.float32),
@@ -92,7 +89,7 @@ def _answer(
         np.zeros(MOST_CASES, np.int64),
     )
     judged, popular = [], []
-    for case, question in enumerate(questions):
+    for case, question in enumerate(trial.questions(live, by_user)):
         scoring = Scoring(fitted, question.live, question.profile)
         marks = np.ones(question.live.tallies.shape[1], np.bool_)
         marks[question.rated] = False
@@ -108,7 +105,7 @@ def _answer(
             top = np.empty(TOP, np.int32)
             top = top[: select_largest(likes, top)]
             judged.append(case)
-            popular.append(_gain(likes[top], ~marks[top], len(question.answers), timed=timed))
+            popular.append(_gain(likes[top], ~marks[top], cases.answers[case], timed=trial.timed))
     return cases, np.array(judged, np.int64), float(np.mean(popular or [0]))
 
 

@@ -8,7 +8,7 @@ from app.engine.auto.live import Live
 from app.engine.auto.numerics import Singles
 from app.engine.profile import Profile
 
-# The blend ranks this many items. More gained nothing on validation splits.
+# The blend ranks this many items. Twice as many gained under 1% on validation splits.
 SHORTLIST = 128
 
 

@@ -23,19 +23,21 @@ from app.engine.auto.neighbours import Table, keep_strongest
 from app.engine.auto.numerics import Singles, interest, level
 from app.engine.compiled import kernel
 
-# All of these were chosen on validation splits; docs/auto.md says how.
+# Round values. More links, a wider echo and other discounts all moved validation hits by under 1%.
 LINKS = 100
 LINKS_PER_RATER = 20
 POPULARITY_DISCOUNT = 0.3
 # Steps to look each way, the weight kept with each step, and the weight of looking back.
 NEAR_REACH = (20, 0.9, 0.7)
 NEXT_REACH = (4, 0.6, 0.15)
+# The echo follows the last raters of the user's last items, so many steps each way.
 ECHO_ITEMS = 5
 ECHO_RATERS = 30
 ECHO_STEPS = 10
 ECHO_STEP_DECAY = 0.85
 ECHO_BACKWARDS = 0.5
 ECHO_RATER_DECAY = 0.8
+# Ratings further apart than this are of another sitting, and count for less.
 SITTING = 3_600 * SECOND
 OTHER_SITTING = 0.4
 

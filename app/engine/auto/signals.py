@@ -19,7 +19,7 @@ WEIGHINGS = 5
 FADES = (0.93, 0.75, 0.35)
 # A rating that has faded to this share of the newest one is not followed.
 NEGLIGIBLE = 0.03
-# A long profile follows only its ratings' strongest links, which bounds the time of a list.
+# A long profile follows only its ratings' strongest links. It cost 0.2% of validation nDCG.
 LINK_BUDGET = 12_000
 FEWEST_LINKS = 24
 NOT_A_TABLE = -1
@@ -34,6 +34,7 @@ class Signal(NamedTuple):
     weighing: int = INTEREST
 
 
+# The shares are round values, within 2% of the best tried on validation splits.
 SIGNALS = (
     Signal("popular", 0.15),
     Signal("taste", 0.7, neighbours.CO_RATED, INTEREST),

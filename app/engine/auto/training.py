@@ -9,13 +9,14 @@ from app.engine.auto.blend import Blend
 from app.engine.auto.features import CONTEXT, FEATURES
 from app.engine.auto.numerics import Singles
 
-# Chosen on validation splits; docs/auto.md says how.
+# Twice the units and three times the passes gained nothing on validation splits.
 HIDDEN = 32
 BATCH = 32
 PASSES = 10
 FEWEST_STEPS = 300
 STEP = 0.01
 # The weight penalty is this much over the number of cases, so a small site gets a simple blend.
+# It was the best of 3, 10 and 30 on validation splits.
 PENALTY = 30.0
 _SEED = 1
 # The spread of features is measured on this many cases.

@@ -10,7 +10,7 @@ from app.engine.adjacency import Lists
 from app.engine.auto.numerics import Singles, vectorised
 from app.engine.compiled import kernel
 
-# Chosen on validation splits; docs/auto.md says how.
+# Two cache lines an item. The discount keeps the hits from taking every direction.
 TRAITS = 32
 ITEM_DISCOUNT = 0.25
 ROUNDS = 4

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ SHARE = 0.15
 MOST_REPLAYED = 20_000
 MOST_CASES = 8_000
 MOST_USERS = 6_000
+# So that one script or one binge cannot tune the blend for everyone.
+MOST_CASES_A_USER = 500
 # Ratings are replayed only if at least this share of them has a time of its own.
 DISTINCT_TIMES = 0.1
 # Every so-manieth user is also tried with a few ratings only, as a newcomer would be.
@@ -78,12 +81,20 @@ class Trial:
 
     def questions(self, live: Live, by_user: Lists) -> Iterable[Question]:
         """At most MOST_CASES. `live` and `by_user` know the remaining ratings only."""
-        return self._replayed(live) if self.timed else self._hidden(live, by_user)
+        questions = self._replayed(live) if self.timed else self._hidden(live, by_user)
+        return islice(questions, MOST_CASES)
+
+    def _asked(self) -> Int64s:
+        """The liked ratings, or a random choice of them, in order."""
+        liked = np.flatnonzero(self.liked)
+        users = self.aside.users[liked]
+        lots = scrambled(liked)
+        liked = liked[lots % np.bincount(users)[users] < MOST_CASES_A_USER]
+        return np.sort(liked[np.argsort(scrambled(liked))[:MOST_CASES]])
 
     def _replayed(self, live: Live) -> Iterator[Question]:
         aside, n_items = self.aside, self.ratings.n_items
-        asked = np.flatnonzero(self.liked)
-        asked = np.sort(asked[np.argsort(scrambled(asked))[:MOST_CASES]])
+        asked = self._asked()
         by_user = np.argsort(aside.users, kind="stable")
         ends = np.searchsorted(aside.users[by_user], aside.users, side="right")
         places = np.argsort(by_user)

@@ -13,9 +13,10 @@ from app.engine.auto.neighbours import Table, keep_strongest
 from app.engine.auto.numerics import Singles, interest, level
 from app.engine.compiled import kernel
 
-# These three were chosen on validation splits; docs/auto.md says how.
+# A rare item has little to say, and a long tail of full rows would fill the memory.
 LINKS = 64
 LINKS_PER_RATER = 8
+# The β of RP3β: a middling value, since the blend weighs popularity for itself.
 POPULARITY_DISCOUNT = 0.4
 # Longer lists are sampled evenly, which keeps the work linear in the number of ratings.
 MOST_RATERS = 500

@@ -93,6 +93,17 @@ def test_trial_hides_each_answer_from_the_profile_the_tables_and_the_counts(rows
         assert np.isin(question.answers, unseen.items[:1] if trial.timed else unseen.items).all()
 
 
+def test_one_busy_user_gives_a_bounded_share_of_the_cases():
+    steps = np.arange(9_000)
+    ratings = Ratings.build(RatingRows.of(steps * 0, steps, steps * 0 + LOVE, steps * SECOND))
+    trial = Trial.choose(ratings, SCALE, newest(ratings, len(steps)))
+    by_user, by_item, total = trial.remaining()
+    cases = sum(
+        1 for _ in trial.questions(Live.start(by_item, total, trial.history, SCALE), by_user)
+    )
+    assert 400 < cases < 600 < len(trial.aside) / 2
+
+
 def test_nothing_compiles_after_the_warm_up():
     kernels = [
         value
