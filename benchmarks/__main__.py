@@ -13,9 +13,7 @@ wanted = sys.argv[1:] or list(MODULES)
 if unknown := set(wanted) - set(MODULES):
     sys.exit(f"no part is called {unknown.pop()}; choose from {', '.join(MODULES)}")
 memory = psutil.virtual_memory().total / 2**30
-print(
-    f"{psutil.cpu_count()} cores, {memory:.0f} GiB, {platform.machine()}, Python {platform.python_version()}"
-)
+print(f"{psutil.cpu_count()} cores, {memory:.0f} GiB, Python {platform.python_version()}")
 for name in wanted:
     print(f"\n## {name}", flush=True)
     # A process each, so that no part inherits another's memory or threads.

@@ -10,12 +10,13 @@ from app.engine.auto import Auto, Fitted, fit
 from app.engine.baseline import baseline
 from app.engine.exact import FORMULAS
 from app.engine.exact.tables import Tables
+from app.engine.gain import TOP
 from app.engine.lists import rank_by_formula
 from app.engine.predictions import AUTO
 from app.engine.profile import Profile
 from app.engine.ranking import best
 from app.engine.ratings import Ratings
-from app.evaluation.measures import NO_ITEM, TOP
+from app.evaluation.measures import NO_ITEM
 from app.evaluation.splits import SEED, Split
 
 POPULAR, TRENDING = "popular", "trending"

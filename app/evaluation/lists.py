@@ -7,9 +7,10 @@ import numpy as np
 
 from app.domain.arrays import Int32s, Int64s
 from app.engine.exact import FORMULAS
+from app.engine.gain import TOP
 from app.evaluation import measures
 from app.evaluation.engine import Engine
-from app.evaluation.measures import FEW_RATINGS, TOP
+from app.evaluation.measures import FEW_RATINGS
 from app.evaluation.results import Estimate, Progress, Section
 from app.evaluation.splits import Split, grouped, sample
 

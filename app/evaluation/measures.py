@@ -7,14 +7,13 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from app.domain.arrays import Floats, Int32s
+from app.engine.gain import normalised_gain
 from app.evaluation.results import Estimate
 
-TOP = 10
 # Fills the end of a list that is short.
 NO_ITEM = -1
 # A user with fewer ratings than this is reported apart.
 FEW_RATINGS = 5
-_DISCOUNTS = 1 / np.log2(np.arange(TOP) + 2)
 
 
 def hit(listed: Int32s, answers: Int32s) -> float:
@@ -22,9 +21,7 @@ def hit(listed: Int32s, answers: Int32s) -> float:
 
 
 def ndcg(listed: Int32s, answers: Int32s) -> float:
-    """Σ 1 / log2(place + 1) over the listed answers, as a share of the most that it could be."""
-    found = (listed[:, None] == answers).any(axis=1)
-    return float(found @ _DISCOUNTS[: len(found)] / _DISCOUNTS[: len(answers)].sum())
+    return normalised_gain((listed[:, None] == answers).any(axis=1), len(answers))
 
 
 def mean(values: Floats, users: ArrayLike, ceiling: float = math.inf) -> Estimate | None:

@@ -109,8 +109,8 @@ def _write_model(path: Path, model: Model) -> None:
         for name, array in model.auto.fitted.arrays().items():
             _write(archive, f"fitted/{name}", array)
         for number, rows in enumerate(model.ratings.chunks()):
-            for name, column in zip(_COLUMNS, rows.columns, strict=True):
-                _write(archive, f"{name}/{number}", column)
+            for name in _COLUMNS:
+                _write(archive, f"{name}/{number}", getattr(rows, name))
 
 
 def _write(archive: ZipFile, name: str, array: NDArray[Any]) -> None:

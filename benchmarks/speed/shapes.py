@@ -38,7 +38,7 @@ def every_set(kind, new_database, folder):
 
 
 def large_requests(server, data, traffic):
-    """The slowest default list of other users, while one client sends nothing but large requests."""
+    """The slowest default list of other users, while one client sends only large requests."""
     huge = [
         {"user_id": "huge", "item_id": item, "rating": 4} for item in data.item_ids[:LARGE_PROFILE]
     ]

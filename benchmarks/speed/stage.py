@@ -117,7 +117,7 @@ def cache_in(folder):
 
 
 def settle(server):
-    """Wait until the worker has nothing large to do, so that one figure does not pay for another."""
+    """Wait until the worker has nothing large to do, so that no figure pays for another."""
 
     def worker():
         return server.client.stats()["worker"]

@@ -29,7 +29,7 @@ for budget, decimals in ((512, 0), (0.002, 3)):
             ])
             api.refresh()
             user, item = pairs[0]
-            api.rate([{"user_id": "lone", "item_id": i, "rating": r} for i, r in ((-1, 1), (-2, 4))])
+            api.rate([{"user_id": "lone", "item_id": -r, "rating": r} for r in (1, 4)])
             for algorithm in ALGORITHMS:
                 for asking in (user, "lone", "nobody"):
                     api.recommend(asking, algorithm=algorithm, explain=True, k=200)

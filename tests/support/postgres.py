@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-MISSING = "Postgres is not installed; get it with `apt-get install postgresql` or `brew install postgresql`"
+MISSING = "Postgres is not installed; run `apt-get install postgresql` or `brew install postgresql`"
 
 
 def free_port():

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from app.engine.auto.features import CONTEXT, FEATURES, PREDICTED, SUM
-from app.engine.auto.numerics import Singles, vectorised
-from app.engine.compiled import kernel
+from app.engine.auto.numerics import Singles
+from app.engine.compiled import kernel, vectorised
 
 # Untuned, a list goes by the sum of the signals and leans towards what the user would rate well.
 # A stronger lean lost nDCG on validation splits.

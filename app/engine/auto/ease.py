@@ -11,8 +11,8 @@ from app.domain.arrays import Int32s
 from app.domain.scale import Scale
 from app.engine.adjacency import Lists
 from app.engine.auto.neighbours import Table, keep_strongest
-from app.engine.auto.numerics import Singles, level, most_rated, vectorised
-from app.engine.compiled import kernel
+from app.engine.auto.numerics import Singles, level, most_rated
+from app.engine.compiled import kernel, vectorised
 
 # The inverse takes items² memory and items³ time: 64 MB and about a second at this size.
 MOST_ITEMS = 4_096

@@ -9,10 +9,10 @@ from app.engine.adjacency import Lists
 from app.engine.auto import traits as item_traits
 from app.engine.auto.factors import BIAS, CHUNK, WIDTH, Factors, solve
 from app.engine.auto.live import Live
-from app.engine.auto.numerics import Singles, level, most_rated, vectorised
+from app.engine.auto.numerics import Singles, level, most_rated
 from app.engine.auto.tallies import COUNT, LEVELS
 from app.engine.baseline import ITEM_DAMPING
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, vectorised
 
 # Other items have their damped mean only. It bounds the factors at 16 MB.
 MOST_ITEMS = 65_536

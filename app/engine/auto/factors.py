@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s
-from app.engine.auto.numerics import Singles, level, vectorised
+from app.engine.auto.numerics import Singles, level
 from app.engine.auto.tallies import item_bias
 from app.engine.auto.traits import TRAITS
 from app.engine.baseline import USER_DAMPING
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, vectorised
 
 # A vector is 15 factors and a bias, which fills one cache line.
 WIDTH = 16

@@ -6,7 +6,7 @@ from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.times import SECOND
 from app.engine.auto import sequels
 from app.engine.auto.factors import Factors
-from app.engine.auto.numerics import Singles, vectorised
+from app.engine.auto.numerics import Singles
 from app.engine.auto.signals import (
     INTEREST,
     LIKES,
@@ -18,7 +18,7 @@ from app.engine.auto.signals import (
 from app.engine.auto.tallies import COUNT, item_bias
 from app.engine.auto.tallies import LIKES as LIKE_COUNT
 from app.engine.auto.traits import TRAITS
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, vectorised
 
 # The rows of an item's features. The signals' logarithms come first.
 N_SIGNALS = len(SIGNALS)

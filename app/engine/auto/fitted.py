@@ -44,12 +44,15 @@ class Fitted:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Plain numbers only, for a snapshot."""
-        parts: dict[str, Table | Factors | Blend]
-        parts = {"table": self.table, "factors": self.factors, "blend": self.blend}
-        arrays: dict[str, NDArray[Any]] = {
+        parts: dict[str, Mapping[str, NDArray[Any]]] = {
+            "table": self.table._asdict(),
+            "factors": self.factors._asdict(),
+            "blend": self.blend._asdict(),
+        }
+        arrays = {
             f"{name}.{field}": array
             for name, part in parts.items()
-            for field, array in zip(part._fields, part, strict=True)
+            for field, array in part.items()
         }
         figures: list[float] = []
         if quality := self.quality:

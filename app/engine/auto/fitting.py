@@ -19,14 +19,13 @@ from app.engine.auto.numerics import LIKED, Singles, select_largest
 from app.engine.auto.scoring import SHORTLIST, Scoring
 from app.engine.auto.training import Cases, train
 from app.engine.auto.trials import MOST_CASES, Trial
+from app.engine.gain import TOP, normalised_gain
 from app.engine.ratings import Ratings
 
 # The tables of what comes next rest on this many of the newest ratings.
 HISTORY = 2_000_000
 # Fewer cases than this can neither fit a blend nor tell two apart.
 FEWEST_CASES = 200
-TOP = 10
-_DISCOUNTS = 1 / np.log2(np.arange(TOP) + 2)
 
 
 def fit(ratings: Ratings, scale: Scale, previous: Fitted, *, tune: bool = True) -> Fitted:
@@ -121,6 +120,4 @@ def _judge(blend: Blend, cases: Cases, judged: Int64s, *, timed: bool) -> float:
 def _gain(scores: Singles, wanted: Bools, answers: int, *, timed: bool) -> float:
     """A hit or none in a replay, and nDCG otherwise."""
     hits = wanted[np.argsort(-scores, kind="stable")[:TOP]]
-    if timed:
-        return float(hits.any())
-    return float(hits @ _DISCOUNTS[: len(hits)] / _DISCOUNTS[:answers].sum())
+    return float(hits.any()) if timed else normalised_gain(hits, answers)

@@ -1,16 +1,10 @@
 """What the parts of `auto` share: ratings as levels from 0 to 1, and picking the largest values."""
 
-from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, cast
-
 import numpy as np
 from numpy.typing import NDArray
 
 from app.domain.arrays import Int32s
-from app.engine.compiled import kernel
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from app.engine.compiled import kernel, vectorised
 
 Singles = NDArray[np.float32]
 
@@ -18,12 +12,6 @@ Singles = NDArray[np.float32]
 LIKED = 0.75
 # Halving a range this often exhausts the precision of a float32 that matters for a ranking.
 _BISECTIONS = 30
-
-
-def vectorised(compiled: Callable[P, R]) -> Callable[P, R]:
-    """Let a kernel add floats in any order, which a sum needs in order to use SIMD."""
-    cast(Any, compiled).targetoptions["fastmath"] = {"reassoc", "contract", "nsz", "arcp"}
-    return compiled
 
 
 def most_rated(counts: Int32s, most: int, fewest_raters: int) -> Int32s:

@@ -9,8 +9,8 @@ from app.engine.auto import neighbours, sequels, tallies
 from app.engine.auto.journal import Events
 from app.engine.auto.live import Live
 from app.engine.auto.neighbours import Table
-from app.engine.auto.numerics import LIKED, Singles, interest, level, select_largest, vectorised
-from app.engine.compiled import kernel, unsigned
+from app.engine.auto.numerics import LIKED, Singles, interest, level, select_largest
+from app.engine.compiled import kernel, unsigned, vectorised
 from app.engine.profile import Profile
 
 # Ways to weigh a profile's ratings. The last three fade with each newer rating of the user's.

@@ -11,9 +11,9 @@ from app.domain.scale import Scale
 from app.domain.times import NO_TIME
 from app.engine.adjacency import Lists
 from app.engine.auto.journal import Journal
-from app.engine.auto.numerics import LIKED, Singles, level, vectorised
+from app.engine.auto.numerics import LIKED, Singles, level
 from app.engine.baseline import ITEM_DAMPING
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, vectorised
 
 # In ratings, a decade apart, so that one of them fits the site.
 HALF_LIVES = (150.0, 1_500.0, 15_000.0)

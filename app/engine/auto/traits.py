@@ -7,8 +7,8 @@ import numpy as np
 
 from app.domain.arrays import Int32s
 from app.engine.adjacency import Lists
-from app.engine.auto.numerics import Singles, vectorised
-from app.engine.compiled import kernel
+from app.engine.auto.numerics import Singles
+from app.engine.compiled import kernel, vectorised
 
 # Two cache lines an item. The discount keeps the hits from taking every direction.
 TRAITS = 32

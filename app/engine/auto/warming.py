@@ -7,6 +7,7 @@ from app.domain.scale import DEFAULT_SCALE
 from app.engine.auto.fitted import Fitted
 from app.engine.auto.fitting import fit
 from app.engine.auto.journal import newest
+from app.engine.auto.numerics import select_largest
 from app.engine.auto.serving import Auto
 from app.engine.auto.trials import Trial
 from app.engine.ratings import Ratings
@@ -28,3 +29,4 @@ def warm_up() -> None:
     auto.predict(ratings, profile, keys)
     auto.contributions(ratings, profile, size - 1)
     auto.similar(ratings, 0, allowed, keys, size)
+    select_largest(np.ones(size, np.float32), keys)
