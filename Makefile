@@ -59,7 +59,7 @@ lock: .venv/.uv
 	$(INSTALL) --python .venv -r requirements-dev.lock --editable .
 	@touch $@
 
-.venv-peers/.installed: benchmarks/peers.txt | .venv/.uv
+.venv-peers/.installed: benchmarks/peers.txt
 	$(PYTHON) -m venv .venv-peers
-	$(INSTALL) --python .venv-peers -r benchmarks/peers.txt
+	.venv-peers/bin/pip install --quiet -r benchmarks/peers.txt
 	@touch $@
