@@ -58,7 +58,7 @@ def recommend(model: Model, query: ListQuery) -> list[Entry]:
 
         return page.entries(explain=lifts)
     formula = FORMULAS[query.algorithm]
-    page.rank_exactly(formula.scores(ratings, model.tables, profile))
+    page.rank_exactly(formula.scores(ratings, model.tables, profile, page.allowed).values)
     page.append_remaining_candidates()
     return page.entries(
         scores_are_ratings=True,

@@ -11,6 +11,7 @@ from app.domain.arrays import Floats, Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.baseline import UNKNOWN_ITEM, baseline
 from app.engine.exact import FORMULAS, pairs
+from app.engine.exact.formula import estimate
 from app.engine.model import Model
 from app.engine.profile import Profile
 
@@ -84,9 +85,8 @@ def _predict_for(
     if algorithm == AUTO:
         raw[known], support[known] = model.auto.predict(model.ratings, profile, items[known])
     else:
-        for at in known:
-            terms = FORMULAS[algorithm].terms(model.ratings, model.tables, profile, keys[at])
-            raw[at], support[at] = terms.value(profile), terms.support
+        found = estimate(FORMULAS[algorithm], model.ratings, model.tables, profile, items[known])
+        raw[known], support[known] = found.values, found.support()
     rated = profile.items == keys[0] if len(keys) == 1 else np.isin(profile.items, items)
     own = dict(zip(profile.items[rated].tolist(), profile.values[rated].tolist(), strict=True))
     ratings = held_to_scale(model, profile, items, raw)

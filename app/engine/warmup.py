@@ -19,12 +19,13 @@ def warm_up() -> None:
     ratings = before.apply(RatingRows.of([3, 3], [3, 4], [1_000, 2_000], [3, 3])).after
     ratings.rows()
     everything = np.arange(ratings.n_items, dtype=np.int32)
+    wanted = np.ones(ratings.n_items, np.bool_)
     for cell_bytes in CELL_BYTES:
         tables = Tables(0, Table(before, Layout(everything[:2], 2, 1_000, cell_bytes)))
         for formula in FORMULAS.values():
             # User 0 shares many raters, so the second hop goes by item; user 3's goes by user.
             for user in (0, 3):
-                scores = formula.scores(ratings, tables, ratings.profile(user))
+                scores = formula.scores(ratings, tables, ratings.profile(user), wanted).values
                 formula.terms(ratings, tables, ratings.profile(user), 0)
-    best(scores, np.ones(len(scores), np.bool_), everything, 1)
+    best(scores, wanted, everything, 1)
     auto.warm_up()

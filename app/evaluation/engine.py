@@ -9,6 +9,7 @@ from app.domain.rows import RatingRows
 from app.engine.auto import Auto, Fitted, fit
 from app.engine.baseline import baseline
 from app.engine.exact import FORMULAS
+from app.engine.exact.formula import estimate
 from app.engine.exact.tables import Tables
 from app.engine.gain import TOP
 from app.engine.lists import rank_by_formula
@@ -21,8 +22,6 @@ from app.evaluation.splits import SEED, Split
 
 POPULAR, TRENDING = "popular", "trending"
 TABLE_BYTES = 256 * 2**20
-# Scoring the whole catalogue costs about as much as predicting one item in this many by itself.
-ITEMS_PER_PREDICTION = 200
 
 
 class Engine:
@@ -59,7 +58,7 @@ class Engine:
         if algorithm == AUTO:
             items = auto.rank(ratings, profile, allowed, id_rank, TOP)[0]
         elif algorithm in FORMULAS:
-            scores = FORMULAS[algorithm].scores(ratings, self._tables, profile)
+            scores = FORMULAS[algorithm].scores(ratings, self._tables, profile, allowed).values
             items = rank_by_formula(ratings, scores, allowed, id_rank, TOP)
         else:
             measure = auto.trending if algorithm == TRENDING else auto.popular
@@ -71,13 +70,8 @@ class Engine:
         ratings, tables, scale = self.ratings, self._tables, self.scale
         if algorithm == AUTO:
             raw = self._auto.predict(ratings, profile, items)[0]
-        elif len(items) > 1 and len(items) * ITEMS_PER_PREDICTION > ratings.n_items:
-            raw = FORMULAS[algorithm].scores(ratings, tables, profile)[items]
         else:
-            terms = FORMULAS[algorithm].terms
-            raw = np.array(
-                [terms(ratings, tables, profile, i).value(profile) for i in items.tolist()]
-            )
+            raw = estimate(FORMULAS[algorithm], ratings, tables, profile, items).values
         if np.isnan(raw.sum()):
             raw = np.where(np.isnan(raw), baseline(ratings, scale, profile, items), raw)
         return np.minimum(np.maximum(raw, scale.minimum), scale.maximum)

@@ -98,7 +98,8 @@ def differences(served: Fingerprint, everything: Changes) -> list[str]:
 
 
 def _top_scores(model: Model, algorithm: str, user: int) -> list[float]:
-    scores = FORMULAS[algorithm].scores(model.ratings, model.tables, model.ratings.profile(user))
+    ratings, wanted = model.ratings, np.ones(model.ratings.n_items, np.bool_)
+    scores = FORMULAS[algorithm].scores(ratings, model.tables, ratings.profile(user), wanted).values
     top: list[float] = np.sort(scores[~np.isnan(scores)])[-10:].tolist()
     return top
 

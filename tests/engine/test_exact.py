@@ -8,6 +8,7 @@ import pytest
 
 from app.domain.rows import ABSENT, RatingRows
 from app.engine.exact import FORMULAS
+from app.engine.exact.formula import estimate
 from app.engine.exact.tables import Layout, Table, Tables
 from app.engine.ratings import Ratings
 from tests.support import reference
@@ -28,6 +29,10 @@ def random_values(seed, count=90, users=12, items=14, choices=range(1_000, 5_001
     }
 
 
+def all_scores(formula, ratings, tables, profile):
+    return formula.scores(ratings, tables, profile, np.ones(ratings.n_items, np.bool_)).values
+
+
 def assert_exact(name, ratings, tables, values):
     plain = {}
     for (user, item), value in values.items():
@@ -38,10 +43,15 @@ def assert_exact(name, ratings, tables, values):
             [np.nan if v is None else float(v) for v in known], abs=1e-10, nan_ok=True
         )
         formula, profile = FORMULAS[name], ratings.profile(user)
-        assert formula.scores(ratings, tables, profile).tolist() == expected
-        assert [
-            formula.terms(ratings, tables, profile, j).value(profile) for j in range(len(known))
-        ] == expected
+        each = [formula.terms(ratings, tables, profile, j) for j in range(len(known))]
+        assert [terms.value(profile) for terms in each] == expected
+        assert all_scores(formula, ratings, tables, profile).tolist() == expected
+        some = np.arange(user % 2, len(known), 2, dtype=np.int32)
+        found = estimate(formula, ratings, tables, profile, some)
+        assert found.values.tolist() == pytest.approx(
+            [each[j].value(profile) for j in some], abs=1e-10, nan_ok=True
+        )
+        assert found.support().tolist() == [each[j].support for j in some]
 
 
 @every_formula
@@ -59,10 +69,10 @@ def test_any_budget_gives_the_formulas_value(name, budget, shape):
 def test_an_unknown_user_and_an_unrated_item_have_no_evidence(name):
     ratings = Ratings.build(rows_of(random_values(1)), items=20)
     formula, tables = FORMULAS[name], Tables.built(ratings, AMPLE)
-    assert np.isnan(formula.scores(ratings, tables, ratings.profile(99))).all()
+    assert np.isnan(all_scores(formula, ratings, tables, ratings.profile(99))).all()
     assert formula.terms(ratings, tables, ratings.profile(99), 0).support == 0
-    assert np.isnan(formula.scores(ratings, tables, ratings.profile(0))[19])
-    assert len(formula.scores(Ratings.build(), Tables(AMPLE), ratings.profile(None))) == 0
+    assert np.isnan(all_scores(formula, ratings, tables, ratings.profile(0))[19])
+    assert len(all_scores(formula, Ratings.build(), Tables(AMPLE), ratings.profile(None))) == 0
 
 
 @pytest.mark.parametrize("name", ["slope_one", "weighted_slope_one"])

@@ -6,10 +6,10 @@ of ū. One new rating moves a mean, and with it other ratings' sides, so no tabl
 
 import numpy as np
 
-from app.domain.arrays import Floats, Int32s
+from app.domain.arrays import Bools, Int32s, keys_of
 from app.domain.scale import THOUSANDTHS
 from app.engine.exact import hops
-from app.engine.exact.formula import Terms, ratio
+from app.engine.exact.formula import Scores, Terms, ratio
 from app.engine.exact.tables import Tables
 from app.engine.exact.weighted_slope_one import weigh
 from app.engine.profile import Profile
@@ -27,10 +27,12 @@ def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Term
     return weigh(profile, differences, counts)
 
 
-def scores(ratings: Ratings, tables: Tables, profile: Profile) -> Floats:
-    everything = np.arange(ratings.n_items, dtype=np.int32)
-    totals = hops.weighted(ratings, profile.items, profile.values, everything, _sides(profile))
-    return ratio(*totals) / THOUSANDTHS
+def scores(ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
+    (sums, counts), items = np.zeros((2, ratings.n_items)), keys_of(wanted)
+    sums[items], counts[items] = hops.weighted(
+        ratings, profile.items, profile.values, items, _sides(profile)
+    )
+    return Scores(ratio(sums, counts) / THOUSANDTHS, lambda: counts)
 
 
 def _sides(profile: Profile) -> Int32s:

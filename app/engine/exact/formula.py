@@ -1,15 +1,19 @@
 """What every named algorithm provides."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from app.domain.arrays import Floats
+from app.domain.arrays import Bools, Floats, Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.compiled import kernel
 from app.engine.exact.tables import Tables
 from app.engine.profile import Profile
 from app.engine.ratings import Ratings
+
+# From here on, one pass over the profile costs less than one for each item.
+MANY_ITEMS = 4
 
 
 class Terms(NamedTuple):
@@ -28,12 +32,36 @@ class Terms(NamedTuple):
         return float(profile.mean + np.nansum(self.shares)) / THOUSANDTHS
 
 
+class Scores(NamedTuple):
+    """A value for every item, in rating units; NaN with no evidence.
+
+    `support` is a function because lists do not need it.
+    """
+
+    values: Floats
+    support: Callable[[], Floats]
+
+
 class Formula(Protocol):
     def terms(self, ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:
         """The formula for one item."""
 
-    def scores(self, ratings: Ratings, tables: Tables, profile: Profile) -> Floats:
-        """The same for every item at once, in rating units; NaN with no evidence."""
+    def scores(self, ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
+        """The same for many items at once. The entries of the other items mean nothing."""
+
+
+def estimate(
+    formula: Formula, ratings: Ratings, tables: Tables, profile: Profile, items: Int32s
+) -> Scores:
+    """For these items in their order, by the quicker of a formula's two functions."""
+    if len(items) < MANY_ITEMS:
+        each = [formula.terms(ratings, tables, profile, item) for item in items.tolist()]
+        values = np.array([terms.value(profile) for terms in each])
+        return Scores(values, lambda: np.array([terms.support for terms in each], np.float64))
+    wanted = np.zeros(ratings.n_items, np.bool_)
+    wanted[items] = True
+    scores = formula.scores(ratings, tables, profile, wanted)
+    return Scores(scores.values[items], lambda: scores.support()[items])
 
 
 @kernel

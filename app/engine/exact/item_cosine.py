@@ -6,12 +6,12 @@ Any weighted sum of its columns is then two sparse passes, Dᵀ(D w), and sim is
 
 import numpy as np
 
-from app.domain.arrays import Bools, Floats, Int32s
+from app.domain.arrays import Bools, Floats, Int32s, keys_of
 from app.domain.scale import THOUSANDTHS
 from app.engine.adjacency import Lists, entries_of
 from app.engine.compiled import kernel, key_index, vectorised
-from app.engine.exact import pairs
-from app.engine.exact.formula import Terms
+from app.engine.exact import pairs, weighted_slope_one
+from app.engine.exact.formula import Scores, Terms
 from app.engine.exact.tables import Tables
 from app.engine.profile import Profile
 from app.engine.ratings import Ratings
@@ -24,11 +24,17 @@ def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Term
     return Terms(shares / max(profile.size, 1), int(others + itself))
 
 
-def scores(ratings: Ratings, tables: Tables, profile: Profile) -> Floats:
-    everything = np.arange(ratings.n_items, dtype=np.int32)
+def scores(ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
+    sums, items = np.zeros(ratings.n_items), keys_of(wanted)
     centred = profile.values.astype(np.float64) - profile.mean
-    sums = _combine(ratings, profile.items, centred, everything)
-    return (profile.mean + sums / max(profile.size, 1)) / THOUSANDTHS
+    sums[items] = _combine(ratings, profile.items, centred, items)
+
+    def support() -> Floats:
+        counts = weighted_slope_one.scores(ratings, tables, profile, wanted).support()
+        counts[profile.items] += ratings.by_item.size[profile.items]
+        return counts
+
+    return Scores((profile.mean + sums / max(profile.size, 1)) / THOUSANDTHS, support)
 
 
 def similarities(ratings: Ratings, item: int, others: Int32s) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app.domain.arrays import Floats, Int32s
+from app.domain.arrays import Bools, Floats, Int32s
 from app.engine.compiled import kernel
 from app.engine.exact import hops
 from app.engine.exact.dense import NO_SLOT, Cells
@@ -33,9 +33,14 @@ def differences(
 
 
 def totals(
-    ratings: Ratings, tables: Tables, profile: Profile, from_table: FromTable, by_hops: ByHops
+    ratings: Ratings,
+    tables: Tables,
+    profile: Profile,
+    wanted: Bools,
+    from_table: FromTable,
+    by_hops: ByHops,
 ) -> tuple[Floats, Floats]:
-    """For every item, a sum and a count over the profile. The slow part holds no lock."""
+    """For every wanted item, a sum and a count over the profile. The slow part holds no lock."""
     items, values = profile.items, profile.values
     with tables.at(ratings) as table:
         held, outside, slots = table.items, table.outside, table.slot_of.take(items)
@@ -47,10 +52,11 @@ def totals(
     if len(held) and not inside.all():
         # The table may know items that are newer than these ratings.
         held = held[held < ratings.n_items]
+        held = held[wanted[held]]
         more = by_hops(ratings, items[~inside], values[~inside], held)
         sums[held] += more[0]
         counts[held] += more[1]
-    if len(outside):
+    if len(outside) and len(outside := outside[wanted[outside]]):
         sums[outside], counts[outside] = by_hops(ratings, items, values, outside)
     return sums, counts
 

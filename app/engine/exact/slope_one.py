@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from app.domain.arrays import Floats
+from app.domain.arrays import Bools
 from app.domain.scale import THOUSANDTHS
 from app.engine.exact import dense, hops, pairs
-from app.engine.exact.formula import Terms, ratio
+from app.engine.exact.formula import Scores, Terms, ratio
 from app.engine.exact.tables import Tables
 from app.engine.profile import Profile
 from app.engine.ratings import Ratings
@@ -18,6 +18,6 @@ def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Term
     return Terms(deviations / max(relevant, 1), relevant)
 
 
-def scores(ratings: Ratings, tables: Tables, profile: Profile) -> Floats:
-    deviations, relevant = pairs.totals(ratings, tables, profile, dense.plain, hops.plain)
-    return (profile.mean + ratio(deviations, relevant)) / THOUSANDTHS
+def scores(ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
+    deviations, relevant = pairs.totals(ratings, tables, profile, wanted, dense.plain, hops.plain)
+    return Scores((profile.mean + ratio(deviations, relevant)) / THOUSANDTHS, lambda: relevant)

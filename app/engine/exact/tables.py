@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.domain.arrays import Int32s
+from app.domain.arrays import Int32s, keys_of
 from app.engine.adjacency import padded
 from app.engine.exact import dense
 from app.engine.exact.dense import NO_SLOT
@@ -110,7 +110,7 @@ class Table:
 
     def _outside(self, ratings: Ratings) -> Int32s:
         rated = ratings.by_item.size > 0
-        return np.flatnonzero(rated & (self.slot_of[: len(rated)] == NO_SLOT)).astype(np.int32)
+        return keys_of(rated & (self.slot_of[: len(rated)] == NO_SLOT))
 
     def _settle(self, ratings: Ratings) -> None:
         self.ratings = ratings

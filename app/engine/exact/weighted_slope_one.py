@@ -1,9 +1,9 @@
 """Weighted Slope One (Lemire and Maclachlan, 2005): Σ (dev_ji + r_i) c_ji / Σ c_ji, i ≠ j."""
 
-from app.domain.arrays import Floats
+from app.domain.arrays import Bools, Floats
 from app.domain.scale import THOUSANDTHS
 from app.engine.exact import dense, hops, pairs
-from app.engine.exact.formula import Terms, ratio
+from app.engine.exact.formula import Scores, Terms, ratio
 from app.engine.exact.tables import Tables
 from app.engine.profile import Profile
 from app.engine.ratings import Ratings
@@ -19,6 +19,6 @@ def weigh(profile: Profile, differences: Floats, counts: Floats) -> Terms:
     return Terms((deviations + profile.values - profile.mean) * counts / max(support, 1), support)
 
 
-def scores(ratings: Ratings, tables: Tables, profile: Profile) -> Floats:
-    totals = pairs.totals(ratings, tables, profile, dense.weighted, hops.weighted)
-    return ratio(*totals) / THOUSANDTHS
+def scores(ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
+    sums, counts = pairs.totals(ratings, tables, profile, wanted, dense.weighted, hops.weighted)
+    return Scores(ratio(sums, counts) / THOUSANDTHS, lambda: counts)
