@@ -26,8 +26,13 @@ def pytest_addoption(parser):
     parser.addoption(
         "--soak",
         action="store_true",
-        help="run tests/production at full length, and hold it to the promised deadlines",
+        help="run the long tests at full length, and hold them to the promised deadlines",
     )
+
+
+@pytest.fixture(scope="session")
+def soak(request):
+    return request.config.getoption("--soak")
 
 
 @pytest.fixture(scope="session")

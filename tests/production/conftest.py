@@ -6,11 +6,6 @@ from tests.production.sites import Site
 
 
 @pytest.fixture(scope="session")
-def soak(request):
-    return request.config.getoption("--soak")
-
-
-@pytest.fixture(scope="session")
 def slack(soak):
     """Seconds on top of a promised deadline, for a machine that is busy with other tests."""
     return 0 if soak else 10

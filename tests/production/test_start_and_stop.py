@@ -34,7 +34,7 @@ def assert_one_sentence(said, words):
         ({"database_url": "sqlite:////no/such/folder/x.db"}, "does not exist"),
         ({"database_url": "postgresql://127.0.0.1:{port}/x"}, "refused"),
         ({"database_url": "postgresql://127.0.0.1:{port}/x?colour=red"}, "colour"),
-        ({"database_url": "postgresql://127.0.0.1/x?port=red"}, "port"),
+        ({"database_url": "postgresql://127.0.0.1/x?port=red"}, "SLOPEONE_DATABASE_URL"),
         ({"database_url": "sqlite:///{folder}/seed.csv"}, "not a database"),
         ({"rating_min": "low"}, "SLOPEONE_RATING_MIN"),
         ({"rating_max": "nan"}, "SLOPEONE_RATING_MAX"),
