@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from app.domain.arrays import Int32s, Int64s
 from app.domain.rows import ABSENT
-from app.engine.compiled import kernel, wide
+from app.engine.compiled import kernel, key_index, unsigned, wide
 
 Number = TypeVar("Number", bound=np.generic)
 
@@ -31,8 +31,8 @@ class Lists(NamedTuple):
     times: Int64s
 
     def span(self, owner: int) -> slice:
-        first = int(self.start[owner])
-        return slice(first, first + int(self.size[owner]))
+        first = self.start.item(owner)
+        return slice(first, first + self.size.item(owner))
 
 
 class Entries(NamedTuple):
@@ -130,16 +130,6 @@ def _repack(lists: Lists, owners: int, extra: int) -> Pool:
 
 
 @kernel
-def _append(lists: Lists, owner: int, key: int, value: int, times: Int64s, source: int) -> None:
-    at = lists.start[owner] + lists.size[owner]
-    lists.keys[at] = key
-    lists.values[at] = value
-    if len(lists.times):
-        lists.times[at] = times[source]
-    lists.size[owner] += 1
-
-
-@kernel
 def _count(owners: Int32s, sizes: Int32s) -> None:
     for owner in owners:
         sizes[owner] += 1
@@ -147,17 +137,32 @@ def _count(owners: Int32s, sizes: Int32s) -> None:
 
 @kernel
 def _append_all(lists: Lists, entries: Entries) -> None:
-    owners, keys, values, times = entries
-    for e in range(len(owners)):
-        _append(lists, wide(owners[e]), keys[e], values[e], times, e)
+    """But for deletions."""
+    start, size, keys, values, times = lists
+    for e in range(len(entries.owners)):
+        if entries.values[e] != ABSENT:
+            owner = key_index(entries.owners[e])
+            at = unsigned(start[owner] + size[owner])
+            keys[at], values[at] = entries.keys[e], entries.values[e]
+            if len(times):
+                times[at] = entries.times[e]
+            size[owner] += 1
 
 
 @kernel
 def _copy_lists(source: Lists, target: Lists) -> None:
-    start, size, keys, values, times = source
-    for owner in range(len(size)):
-        for e in range(start[owner], start[owner] + size[owner]):
-            _append(target, owner, keys[e], values[e], times, e)
+    for owner in range(len(source.size)):
+        first, to, size = source.start[owner], target.start[owner], source.size[owner]
+        _copy(source.keys[first:], target.keys[to:], size)
+        _copy(source.values[first:], target.values[to:], size)
+        _copy(source.times[first:], target.times[to:], size if len(target.times) else 0)
+        target.size[owner] = size
+
+
+@kernel
+def _copy(source: NDArray[Number], target: NDArray[Number], size: int) -> None:
+    for at in range(size):
+        target[at] = source[at]
 
 
 @kernel
@@ -193,19 +198,20 @@ def _rewrite(
         owner = wide(changes.owners[first])
         end, needed = _plan(size, room, changes, old, first)
         if needed:
-            former = range(start[owner], start[owner] + size[owner])
-            start[owner], size[owner], room[owner] = used, 0, needed
-            used += needed
             for c in range(first, end):
                 marks[changes.keys[c]] = True
-            for e in former:
-                if not marks[keys[e]]:
-                    _append(lists, owner, keys[e], values[e], times, e)
-        for c in range(first, end):
-            marks[changes.keys[c]] = False
-            if changes.values[c] != ABSENT:
-                _append(lists, owner, changes.keys[c], changes.values[c], changes.times, c)
+            to = used
+            for e in range(unsigned(start[owner]), unsigned(start[owner] + size[owner])):
+                keys[unsigned(to)], values[unsigned(to)] = keys[e], values[e]
+                if len(times):
+                    times[unsigned(to)] = times[e]
+                to += not marks[key_index(keys[e])]
+            for c in range(first, end):
+                marks[changes.keys[c]] = False
+            start[owner], size[owner], room[owner] = used, to - used, needed
+            used += needed
         first = end
+    _append_all(lists, changes)
     return used
 
 

@@ -46,10 +46,11 @@ def recommend(model: Model, query: ListQuery) -> list[Entry]:
     page = _Page(model, query)
     ratings, profile = model.ratings, page.profile
     if query.algorithm == AUTO:
-        items, scores, sources = model.auto.rank(
+        items, scores, sources, predicted = model.auto.rank(
             ratings, profile, page.allowed, model.catalogue.id_rank, query.depth
         )
         page.add(items, scores, sources.tolist())
+        page.predicted = predicted.tolist()
         page.fill_with_new()
 
         def lifts(item: int) -> Floats:
@@ -58,10 +59,10 @@ def recommend(model: Model, query: ListQuery) -> list[Entry]:
 
         return page.entries(explain=lifts)
     formula = FORMULAS[query.algorithm]
-    page.rank_exactly(formula.scores(ratings, model.tables, profile, page.allowed).values)
+    page.rank_exactly(lambda wanted: formula.scores(ratings, model.tables, profile, wanted).values)
     page.append_remaining_candidates()
+    page.predicted = page.scores
     return page.entries(
-        scores_are_ratings=True,
         explain=lambda item: formula.terms(ratings, model.tables, profile, item).shares,
     )
 
@@ -74,8 +75,7 @@ def similar(model: Model, query: ListQuery, item_id: str) -> list[Entry]:
         page.allowed[item] = False
     if query.algorithm != AUTO:
         if item is not None:
-            everything = np.arange(ratings.n_items, dtype=np.int32)
-            page.rank_exactly(item_cosine.similarities(ratings, item, everything))
+            page.rank_exactly(lambda wanted: item_cosine.neighbours(ratings, item, wanted))
         return page.entries()
     if item is not None:
         items, scores = model.auto.similar(
@@ -103,19 +103,22 @@ def default_min_ratings(ratings: Ratings) -> int:
 
 def rank_by_formula(
     ratings: Ratings,
-    scores: Floats,
+    score: Callable[[Bools], Floats],
     allowed: Bools,
     id_rank: Int32s,
     count: int,
     min_ratings: int | None = None,
-) -> Int32s:
-    """Items with fewer than `min_ratings` raters come after all others."""
+) -> tuple[Int32s, Floats]:
+    """Items with fewer than `min_ratings` raters come last, and are scored only if need be."""
     needed = default_min_ratings(ratings) if min_ratings is None else min_ratings
-    proven = ratings.by_item.size >= needed
-    items = best(scores, allowed & proven, id_rank, count)
-    if len(items) < count:
-        items = np.append(items, best(scores, allowed & ~proven, id_rank, count - len(items)))
-    return items
+    proven = allowed & (ratings.by_item.size >= needed)
+    scores = score(proven)
+    items = best(scores, proven, id_rank, count)
+    if len(items) == count or not (others := allowed & ~proven).any():
+        return items, scores.take(items)
+    later = score(others)
+    rest = best(later, others, id_rank, count - len(items))
+    return np.append(items, rest), np.append(scores[items], later[rest])
 
 
 def _rated_only(ratings: Ratings, scores: Floats) -> Floats:
@@ -149,6 +152,8 @@ class _Page:
         self.items: list[int] = []
         self.scores: list[float] = []
         self.sources: list[int] = []
+        # Ratings for the first items, where ranking has already worked them out.
+        self.predicted: list[float] = []
         self.strangers: dict[int, str] = {}
 
     @property
@@ -162,17 +167,17 @@ class _Page:
         if self.missing:
             self.allowed[items] = False
 
-    def rank_exactly(self, scores: Floats) -> None:
+    def rank_exactly(self, score: Callable[[Bools], Floats]) -> None:
         model, query = self.model, self.query
-        items = rank_by_formula(
+        items, scores = rank_by_formula(
             model.ratings,
-            scores,
+            score,
             self.allowed,
             model.catalogue.id_rank,
             query.depth,
             query.min_ratings,
         )
-        self.add(items, scores[items], [Source.PERSONAL] * len(items))
+        self.add(items, scores, [Source.PERSONAL] * len(items))
 
     def fill(self, measure: Callable[[], Floats], source: Source) -> None:
         if not self.missing:
@@ -204,13 +209,11 @@ class _Page:
             self.scores.append(math.nan)
             self.sources.append(Source.POPULAR if key >= 0 and counts[key] else Source.NEW)
 
-    def entries(
-        self, *, scores_are_ratings: bool = False, explain: Callable[[int], Floats] | None = None
-    ) -> list[Entry]:
+    def entries(self, explain: Callable[[int], Floats] | None = None) -> list[Entry]:
         model, first = self.model, self.query.offset
-        keys = self.items[first:]
-        items, scores = np.array(keys, np.int32), np.array(self.scores[first:])
-        raw = scores if scores_are_ratings else self._predicted(items)
+        keys, raw = self.items[first:], self.predicted[first:]
+        if len(raw) < len(keys):
+            raw += self._predict(np.array(keys[len(raw) :], np.int32)).tolist()
         ids, records = model.catalogue.ids, model.catalogue.entries
         entries: list[Entry] = [
             {
@@ -223,8 +226,8 @@ class _Page:
             for place, key, score, rating in zip(
                 range(first, first + len(keys)),
                 keys,
-                shown(scores),
-                held_to_scale(model, self.profile, items, raw),
+                shown(self.scores[first:]),
+                held_to_scale(model, self.profile, keys, shown(raw)),
                 strict=True,
             )
         ]
@@ -234,7 +237,7 @@ class _Page:
                 entry["because"] = self._reasons(explain(key)) if explain and explained else []
         return entries
 
-    def _predicted(self, items: Int32s) -> Floats:
+    def _predict(self, items: Int32s) -> Floats:
         model = self.model
         if not self.strangers:
             return model.auto.predict(model.ratings, self.profile, items)[0]

@@ -102,6 +102,10 @@ class Model:
     def profile(self, user_id: str | None) -> Profile:
         return self.ratings.profile(None if user_id is None else self.users.keys.get(user_id))
 
+    def profile_size(self, user_id: str | None) -> int:
+        key, sizes = self.users.keys.get(user_id or ""), self.ratings.by_user.size
+        return 0 if key is None or key >= len(sizes) else sizes.item(key)
+
     def dismissed_by(self, user_id: str | None) -> frozenset[int]:
         key = None if user_id is None else self.users.keys.get(user_id)
         return frozenset() if key is None else self.dismissed.get(key, frozenset())

@@ -1,13 +1,11 @@
 """Predicted ratings."""
 
-import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from typing_extensions import TypedDict
 
-from app.domain.arrays import Floats, Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.baseline import UNKNOWN_ITEM, baseline
 from app.engine.exact import FORMULAS, pairs
@@ -18,7 +16,7 @@ from app.engine.profile import Profile
 AUTO = "auto"
 ALGORITHMS = (AUTO, *FORMULAS)
 # The table and two hops add the same terms in different orders. This hides the last bits.
-SHOWN_DECIMALS = 10
+_SHOWN = 1e10
 
 
 class Prediction(TypedDict):
@@ -45,19 +43,21 @@ def predict(model: Model, algorithm: str, wanted: Sequence[tuple[str, str]]) -> 
     return [answers[pair] for pair in wanted]
 
 
-def held_to_scale(model: Model, profile: Profile, items: Int32s, raw: Floats) -> list[float]:
-    """The ratings to show: `raw`, or the baseline where that is NaN, within the scale."""
-    values: list[float] = raw.round(SHOWN_DECIMALS).tolist()
-    if math.isnan(sum(values)):
-        fallback = baseline(model.ratings, model.scale, profile, items)
-        values = np.where(np.isnan(raw), fallback, raw).round(SHOWN_DECIMALS).tolist()
-    low, high = model.scale.minimum, model.scale.maximum
+def held_to_scale(
+    model: Model, profile: Profile, items: list[int], raw: list[float | None]
+) -> list[float]:
+    """The ratings to show: `raw`, or the baseline where there is none, within the scale."""
+    if None in raw:
+        fallback = baseline(model.ratings, model.scale, profile, np.array(items, np.int32))
+        pairs = zip(raw, shown(fallback.tolist()), strict=True)
+        raw = [other if value is None else value for value, other in pairs]
+    low, high, values = model.scale.minimum, model.scale.maximum, cast(list[float], raw)
     return [low if value < low else high if value > high else value for value in values]
 
 
-def shown(raw: Floats) -> list[float | None]:
-    # Adding zero turns -0.0 into 0.0.
-    return [value + 0.0 if value == value else None for value in raw.round(SHOWN_DECIMALS).tolist()]
+def shown(raw: list[float]) -> list[float | None]:
+    """Rounded, with None for NaN."""
+    return [round(value * _SHOWN) / _SHOWN if value == value else None for value in raw]
 
 
 def deviation(model: Model, a: str, b: str) -> tuple[float | None, int]:
@@ -89,7 +89,8 @@ def _predict_for(
         raw[known], support[known] = found.values, found.support()
     rated = profile.items == keys[0] if len(keys) == 1 else np.isin(profile.items, items)
     own = dict(zip(profile.items[rated].tolist(), profile.values[rated].tolist(), strict=True))
-    ratings = held_to_scale(model, profile, items, raw)
+    values = shown(raw.tolist())
+    ratings = held_to_scale(model, profile, keys, values)
     return [
         {
             "user_id": user_id,
@@ -102,6 +103,6 @@ def _predict_for(
             "own_rating": own[key] / THOUSANDTHS if key in own else None,
         }
         for item_id, key, rating, value, count in zip(
-            item_ids, keys, ratings, shown(raw), support.tolist(), strict=True
+            item_ids, keys, ratings, values, support.tolist(), strict=True
         )
     ]

@@ -24,7 +24,7 @@ class Ratings:
     """Users and items are indexed by key, and values are thousandths.
 
     `step` divides, and `lowest` and `highest` bound, every value that the matrix has held.
-    `latest` is the newest time that it has held.
+    `latest` is the newest time that it has held, and `changes` counts the edits since its build.
     """
 
     by_user: Lists
@@ -39,6 +39,7 @@ class Ratings:
     highest: int
     latest: int
     _pools: tuple[Pool, Pool]
+    changes: int = 0
     _derived: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -88,7 +89,8 @@ class Ratings:
         )
         so_far = self.count, self.total, self.step, self.lowest, self.highest, self.latest
         summary = _tally(changes, old_values, *sums, *so_far)
-        after = Ratings(pools[0].newest, pools[1].newest, *sums, *summary, pools)
+        lists = pools[0].newest, pools[1].newest
+        after = Ratings(*lists, *sums, *summary, pools, self.changes + len(rows))
         return Edit(self, after, rows, old_values, old_times)
 
     @property
@@ -102,6 +104,14 @@ class Ratings:
     @cached_property
     def active_users(self) -> int:
         return int(np.count_nonzero(self.by_user.size))
+
+    @cached_property
+    def rated_items(self) -> int:
+        return int(np.count_nonzero(self.by_item.size))
+
+    @cached_property
+    def most_raters(self) -> int:
+        return int(self.by_item.size.max(initial=0))
 
     def derived(self, compute: Callable[["Ratings"], T]) -> T:
         """`compute(self)`, worked out once for this version."""
@@ -126,7 +136,7 @@ class Ratings:
         span = lists.span(user)
         items = lists.keys[span]
         return Profile(
-            items, lists.values[span], lists.times[span], len(items), int(self.user_sums[user])
+            items, lists.values[span], lists.times[span], len(items), self.user_sums.item(user)
         )
 
 

@@ -1,6 +1,7 @@
 """The engine that serves, driven by keys instead of ids."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -58,8 +59,8 @@ class Engine:
         if algorithm == AUTO:
             items = auto.rank(ratings, profile, allowed, id_rank, TOP)[0]
         elif algorithm in FORMULAS:
-            scores = FORMULAS[algorithm].scores(ratings, self._tables, profile, allowed).values
-            items = rank_by_formula(ratings, scores, allowed, id_rank, TOP)
+            score = partial(FORMULAS[algorithm].scores, ratings, self._tables, profile)
+            items, _ = rank_by_formula(ratings, lambda w: score(w).values, allowed, id_rank, TOP)
         else:
             measure = auto.trending if algorithm == TRENDING else auto.popular
             items = best(measure(ratings), allowed, id_rank, TOP)

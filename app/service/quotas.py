@@ -24,7 +24,7 @@ def near_the_limit(model: Model, ratings: Sequence[Rating], queued: int) -> dict
     return {
         user_id: item_ids
         for user_id, item_ids in by_user.items()
-        if model.profile(user_id).size + len(item_ids) > room
+        if model.profile_size(user_id) + len(item_ids) > room
     }
 
 

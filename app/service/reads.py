@@ -1,15 +1,20 @@
 """Lists and predictions, each on the event loop or in the lane that its cost calls for."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
 from app.engine import predictions
+from app.engine.exact import FROM_TABLE
 from app.engine.filters import ListQuery
 from app.engine.lists import Entry
 from app.engine.model import Model
 from app.engine.predictions import AUTO, Prediction
 from app.service.service import Service
 
-# Up to these sizes a default answer takes about a millisecond, little more than a thread's detour.
+T = TypeVar("T")
+
+# Up to these sizes an answer takes about a millisecond, little more than a thread's detour.
 QUICK_PROFILE = 1_000
 QUICK_ITEMS = 100
 
@@ -20,12 +25,15 @@ async def make_list(
     query: ListQuery,
     make: Callable[[Model, ListQuery], list[Entry]],
 ) -> list[Entry]:
+    given = len(query.ratings or ()) + len(query.candidates or ()) + len(query.exclude)
+    size = model.profile_size(query.user_id) + len(model.dismissed_by(query.user_id)) + given
+    small = size <= QUICK_PROFILE and query.depth <= QUICK_ITEMS and not query.explain
     if query.algorithm == AUTO:
-        given = len(query.ratings or ()) + len(query.candidates or ()) + len(query.exclude)
-        size = model.profile(query.user_id).size + len(model.dismissed_by(query.user_id)) + given
-        if size <= QUICK_PROFILE and query.depth <= QUICK_ITEMS and not query.explain:
-            return make(model, query)
-        return await service.large_requests.run(make, model, query)
+        return make(model, query) if small else await service.large_requests.run(make, model, query)
+    if small and query.algorithm in FROM_TABLE:
+        with model.tables.if_at_hand(model.ratings, size) as at_hand:
+            if at_hand:
+                return make(model, query)
     # Plain Slope One works pair by pair for whatever the table does not hold.
     pair_by_pair = query.algorithm == "slope_one" and not model.tables.holds_everything
     slow = pair_by_pair or (query.explain and query.k > QUICK_ITEMS)
@@ -36,10 +44,20 @@ async def predict(
     service: Service, model: Model, algorithm: str | None, pairs: Sequence[tuple[str, str]]
 ) -> list[Prediction]:
     algorithm = algorithm or service.settings.algorithm
-    if algorithm != AUTO:
-        lane = service.exact_reads if len(pairs) <= QUICK_ITEMS else service.slow_reads
-    elif len(pairs) == 1 and model.profile(pairs[0][0]).size <= QUICK_PROFILE:
-        return predictions.predict(model, algorithm, pairs)
-    else:
-        lane = service.large_requests
-    return await lane.run(predictions.predict, model, algorithm, pairs)
+    small = len(pairs) == 1 and model.profile_size(pairs[0][0]) <= QUICK_PROFILE
+    work = partial(predictions.predict, model, algorithm, pairs)
+    if algorithm == AUTO:
+        return work() if small else await service.large_requests.run(work)
+    if small and algorithm in FROM_TABLE:
+        return await from_table(service, model, work)
+    return await (service.exact_reads if len(pairs) <= QUICK_ITEMS else service.slow_reads).run(
+        work
+    )
+
+
+async def from_table(service: Service, model: Model, work: Callable[[], T]) -> T:
+    """For work that reads a few cells of the deviation table, if the table has them."""
+    with model.tables.if_at_hand(model.ratings, 1) as at_hand:
+        if at_hand:
+            return work()
+    return await service.exact_reads.run(work)

@@ -1,5 +1,6 @@
 """Predicted ratings, and the deviations behind them."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query
@@ -70,5 +71,7 @@ async def get_deviation(
 ) -> Deviation:
     """How many users rated both items, and how much higher they rated `a` on average."""
     model = await call.service.model(query.min_position)
-    deviation, count = await call.service.exact_reads.run(predictions.deviation, model, a, b)
+    deviation, count = await reads.from_table(
+        call.service, model, partial(predictions.deviation, model, a, b)
+    )
     return {"deviation": deviation, "count": count}

@@ -12,7 +12,8 @@ from app.domain.scale import Scale
 from app.engine.adjacency import Lists
 from app.engine.auto.neighbours import Table, keep_strongest
 from app.engine.auto.numerics import Singles, level, most_rated
-from app.engine.compiled import kernel, vectorised
+from app.engine.compiled import kernel, vectorised, wide
+from app.engine.scatter import add_at
 
 # The inverse takes items² memory and items³ time: 64 MB and about a second at this size.
 MOST_ITEMS = 4_096
@@ -75,6 +76,7 @@ def _fill_gram(
 ) -> None:
     """XᵀX, in which a long profile counts for less a pair, and the mean rating still counts 1."""
     ratings = weighted = 0.0
+    ones = np.ones(len(own), np.float32)
     for user in range(len(by_user.size)):
         size = 0
         for at in range(by_user.start[user], by_user.start[user] + by_user.size[user]):
@@ -86,9 +88,7 @@ def _fill_gram(
         ratings, weighted = ratings + size, weighted + size * float(weight)
         # Each pair is counted on one side of the diagonal only, and mirrored below.
         for first in range(size):
-            row = gram[own[first]]
-            for second in range(first + 1):
-                row[own[second]] += weight
+            add_at(gram[own[first]], own, ones, wide(0), first + 1, weight, np.float32(0))
     unit = ratings / weighted if weighted else 1.0
     for i in range(len(gram)):
         gram[i, i] *= unit

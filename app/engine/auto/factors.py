@@ -145,15 +145,22 @@ def fold_in(
 
 @vectorised
 @kernel
-def predict_levels(
-    factors: Factors, tallies: Singles, mean: float, person: Floats, items: Int32s
+def predict_between(
+    factors: Factors,
+    tallies: Singles,
+    mean: float,
+    person: Floats,
+    items: Int32s,
+    bottom: float,
+    top: float,
 ) -> Floats:
-    levels = np.zeros(len(items))
+    """Predictions on a scale from `bottom` to `top`, but not held to it."""
+    predicted = np.zeros(len(items))
     for at in range(len(items)):
         item = items[at]
         row = factors.slots[item] if item < len(factors.slots) else 0
         value = mean + item_bias(tallies, item, mean) + factors.vectors[row, BIAS] + person[BIAS]
         for i in range(BIAS):
             value += person[i] * factors.vectors[row, i]
-        levels[at] = value
-    return levels
+        predicted[at] = bottom + value * (top - bottom)
+    return predicted

@@ -5,7 +5,7 @@ import numpy as np
 from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.times import SECOND
 from app.engine.auto import sequels
-from app.engine.auto.factors import Factors
+from app.engine.auto.factors import Factors, predict_between
 from app.engine.auto.numerics import Singles
 from app.engine.auto.signals import (
     INTEREST,
@@ -92,7 +92,7 @@ def describe_profile(
 def describe_items(
     scaled: Singles,
     shares: Singles,
-    predicted: Floats,
+    person: Floats,
     context: Singles,
     leanings: Singles,
     factors: Factors,
@@ -102,6 +102,7 @@ def describe_items(
 ) -> Singles:
     """A column of features for each item."""
     features = np.zeros((FEATURES, len(items)), np.float32)
+    predicted = predict_between(factors, tallies, mean, person, items, 0.0, 1.0)
     for signal in range(N_SIGNALS):
         for at in range(len(items)):
             value = scaled[signal, at]

@@ -1,6 +1,7 @@
 """The signals that follow every commit, between one refresh and the next."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
@@ -10,7 +11,7 @@ from app.engine.auto.journal import Journal
 from app.engine.auto.numerics import Singles
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Live:
     """`count` and `total` are those of all ratings, in thousandths."""
 
@@ -40,7 +41,7 @@ class Live:
         count, total = self.count + len(come) - len(gone), self.total + sum(come) - sum(gone)
         return Live(self.scale, journal, table, count, total)
 
-    @property
+    @cached_property
     def mean(self) -> float:
         """The mean level of all ratings."""
         scale = self.scale

@@ -2,7 +2,7 @@
 
 from app.domain.arrays import Bools, Floats, Int32s
 from app.engine.auto import features, signals
-from app.engine.auto.factors import fold_in, predict_levels
+from app.engine.auto.factors import fold_in
 from app.engine.auto.fitted import Fitted
 from app.engine.auto.live import Live
 from app.engine.auto.numerics import Singles
@@ -59,11 +59,10 @@ class Scoring:
     def features(self, items: Int32s, scaled: Singles) -> Singles:
         """`scaled` holds the items' signals."""
         factors, tallies, mean = self.fitted.factors, self.live.tallies, self.live.mean
-        predicted = predict_levels(factors, tallies, mean, self.person, items)
         return features.describe_items(
             scaled,
             signals.SHARES,
-            predicted,
+            self.person,
             self.context,
             self.leanings,
             factors,

@@ -1,7 +1,8 @@
 """`auto` as the service uses it: fitted tables, plus live signals."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.engine.auto import explaining, signals, tallies
 from app.engine.auto.blend import logits
-from app.engine.auto.factors import predict_levels
+from app.engine.auto.factors import predict_between
 from app.engine.auto.fitted import Fitted
 from app.engine.auto.journal import WINDOW, newest
 from app.engine.auto.live import Live
@@ -20,7 +21,7 @@ from app.engine.auto.scoring import Scoring, person
 from app.engine.auto.similar import similarities
 from app.engine.compiled import kernel
 from app.engine.profile import Profile
-from app.engine.ranking import Source, best
+from app.engine.ranking import Source, best, select_best
 from app.engine.ratings import Edit, Ratings
 
 Sources = NDArray[np.int8]
@@ -29,14 +30,21 @@ POPULAR_IN_TRENDING = 0.1
 _PERSONAL, _TRENDING, _POPULAR = int(Source.PERSONAL), int(Source.TRENDING), int(Source.POPULAR)
 
 
+class Ranking(NamedTuple):
+    """`predicted` is in rating units, and NaN for a user with no ratings."""
+
+    items: Int32s
+    scores: Floats
+    sources: Sources
+    predicted: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Auto:
     """Immutable. Each method takes the version of the ratings that this object was made for."""
 
     fitted: Fitted
     live: Live
-    # The last list's profile and its factors, because the list's predictions are asked for next.
-    _last: list[tuple[Profile, Floats]] = field(default_factory=list, init=False)
 
     @classmethod
     def start(cls, ratings: Ratings, scale: Scale, fitted: Fitted) -> "Auto":
@@ -60,8 +68,8 @@ class Auto:
 
     def rank(
         self, ratings: Ratings, profile: Profile, allowed: Bools, id_rank: Int32s, count: int
-    ) -> tuple[Int32s, Floats, Sources]:
-        """The best allowed items that have ratings, with their scores and sources.
+    ) -> Ranking:
+        """The best allowed items that have ratings.
 
         A score is the item's chance, among the shortlist, of being the one that the user likes
         next. Past the shortlist, scores are negative and only give the order.
@@ -69,30 +77,25 @@ class Auto:
         if not len(profile.items):
             return self._rank_for_stranger(ratings, allowed, id_rank, count)
         scoring = Scoring(self.fitted, self.live, profile)
-        self._last[:] = [(profile, scoring.person)]
         sums, items = scoring.shortlist(allowed)
         features = scoring.features(items, scoring.signals(items))
-        chances = _softmax(logits(self.fitted.blend, features, scoring.context))
-        top = best(chances, allowed[items], id_rank[items], min(count, len(items)))
-        listed, scores = items[top], chances[top]
+        listed, scores = _likeliest(
+            logits(self.fitted.blend, features, scoring.context), items, id_rank, count
+        )
         if count > len(items):
             sums[items] = 0
             later = -1 / np.maximum(sums, 1, dtype=np.float64)
             rest = best(later, sums > 0, id_rank, count - len(items))
             listed, scores = np.append(listed, rest), np.append(scores, later[rest])
-        return listed, scores, _sources(scoring.reading.values, listed)
+        sources = _sources(scoring.reading.values, listed)
+        return Ranking(listed, scores, sources, self._ratings(scoring.person, listed))
 
     def predict(self, ratings: Ratings, profile: Profile, items: Int32s) -> tuple[Floats, Int64s]:
         """Ratings, and how many ratings of the item each rests on."""
-        live, scale = self.live, self.live.scale
         support = ratings.by_item.size[items].astype(np.int64)
         if not len(profile.items):
             return np.full(len(items), np.nan), support * 0
-        last, vector = self._last[0] if self._last else (None, None)
-        if vector is None or last is not profile:
-            vector = person(self.fitted, live, profile)
-        levels = predict_levels(self.fitted.factors, live.tallies, live.mean, vector, items)
-        values = scale.minimum + levels * (scale.maximum - scale.minimum)
+        values = self._ratings(person(self.fitted, self.live, profile), items)
         if not support.all():
             values[support == 0] = np.nan
         return values, support
@@ -128,27 +131,41 @@ class Auto:
             return popular
         return np.asarray(trend + popular * (POPULAR_IN_TRENDING / popular.max()), np.float64)
 
+    def _ratings(self, vector: Floats, items: Int32s) -> Floats:
+        live, scale = self.live, self.live.scale
+        bounds = scale.minimum, scale.maximum
+        return predict_between(self.fitted.factors, live.tallies, live.mean, vector, items, *bounds)
+
     def _rank_for_stranger(
         self, ratings: Ratings, allowed: Bools, id_rank: Int32s, count: int
-    ) -> tuple[Int32s, Floats, Sources]:
+    ) -> Ranking:
         """Trends lead only where they do not rest on a few ratings among many without order."""
         scores = self._trending if self.fitted.timed else self._popular
         items = best(scores, allowed & (ratings.by_item.size > 0), id_rank, count)
         source = _POPULAR if scores is self._popular else _TRENDING
-        return items, scores[items], np.full(len(items), source, np.int8)
+        sources = np.full(len(items), source, np.int8)
+        return Ranking(items, scores[items], sources, np.full(len(items), np.nan))
 
 
 @kernel
-def _softmax(scores: Singles) -> Floats:
-    chances, top, total = np.zeros(len(scores)), -np.inf, 0.0
-    for at in range(len(scores)):
-        top = max(top, scores[at])
-    for at in range(len(scores)):
+def _likeliest(
+    scores: Singles, items: Int32s, id_rank: Int32s, count: int
+) -> tuple[Int32s, Floats]:
+    """The items with the highest scores, and their chances by softmax."""
+    size, top, total = len(items), -np.inf, 0.0
+    chances, ranks, allowed = np.empty(size), np.empty(size, np.int32), np.ones(size, np.bool_)
+    for at in range(size):
+        top, ranks[at] = max(top, scores[at]), id_rank[items[at]]
+    for at in range(size):
         chances[at] = np.exp(scores[at] - top)
         total += chances[at]
-    for at in range(len(scores)):
+    for at in range(size):
         chances[at] /= total
-    return chances
+    chosen, theirs = np.empty(min(count, size), np.int32), np.empty(min(count, size))
+    found = select_best(chances, allowed, ranks, chosen, theirs)
+    for place in range(found):
+        theirs[place], chosen[place] = chances[chosen[place]], items[chosen[place]]
+    return chosen[:found], theirs[:found]
 
 
 @kernel

@@ -10,8 +10,9 @@ from app.engine.auto.journal import Events
 from app.engine.auto.live import Live
 from app.engine.auto.neighbours import Table
 from app.engine.auto.numerics import LIKED, Singles, interest, level, select_largest
-from app.engine.compiled import kernel, unsigned, vectorised
+from app.engine.compiled import kernel, vectorised
 from app.engine.profile import Profile
+from app.engine.scatter import add_at
 
 # Ways to weigh a profile's ratings. The last three fade with each newer rating of the user's.
 INTEREST, LIKES, SITTING, RECENT, LAST = range(5)
@@ -165,8 +166,7 @@ def _spread(
                 if weight != 0 and item + 1 < starts.shape[1]:
                     first = starts[source, item]
                     end = min(starts[source, item + 1], first + most)
-                    for link in range(unsigned(first), unsigned(end)):
-                        row[others[link]] += weight * strengths[link]
+                    add_at(row, others, strengths, first, end, weight, np.float32(0))
         elif signal == POPULAR:
             for item in range(len(row)):
                 row[item] = live[tallies.LIKES, item] + np.float32(0.1) * live[tallies.LEVELS, item]

@@ -12,3 +12,5 @@ FORMULAS: dict[str, Formula] = {
     "bipolar_slope_one": bipolar_slope_one,
     "item_cosine": item_cosine,
 }
+# Those whose answers come from the deviation table, as far as it reaches.
+FROM_TABLE = ("slope_one", "weighted_slope_one")

@@ -11,21 +11,29 @@ from numpy.typing import NDArray
 
 from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.rows import ABSENT
-from app.engine.adjacency import Lists
-from app.engine.compiled import kernel, key_index, wide
+from app.engine.adjacency import Lists, entries_of
+from app.engine.compiled import kernel, unsigned, vectorised, wide
+from app.engine.ratings import Ratings
+from app.engine.scatter import add_at
 
 Cells = NDArray[np.signedinteger[Any]]
 NO_SLOT = -1
 # So many rows of two-byte cells still sum within four bytes.
 MOST_SLOTS = 2**16 - 1
-# Both tiles of a transposition stay in the first-level cache.
-_TILE = 32
+# A pair's count times its sum must stay below this, to share one number while they are summed.
+MOST_PACKED = 2**61
+# So many rows are mirrored together, so that their cache lines are used up.
+_TILE = 64
 
 
 def weighted(cells: Cells, unit: int, slots: Int32s, values: Int32s, totals: Floats) -> None:
     """Add Σ (dev_ji + r_i) c_ji to totals[0] and Σ c_ji to totals[1], for every slot j."""
-    subtotals = np.zeros(2 * totals.shape[1], np.int32 if cells.itemsize == 2 else np.int64)
+    subtotals = _sums_for(cells, 2 * totals.shape[1])
     _weighted(cells, unit, slots, values, values.argsort(), subtotals, totals)
+
+
+def _sums_for(cells: Cells, length: int) -> Cells:
+    return np.zeros(length, np.int32 if cells.itemsize == 2 else np.int64)
 
 
 @kernel
@@ -61,6 +69,7 @@ def _weighted(
         first = end
 
 
+@vectorised
 @kernel
 def plain(cells: Cells, unit: int, slots: Int32s, values: Int32s, totals: Floats) -> None:
     """Add Σ dev_ji to totals[0] and the number of i with c_ji > 0 to totals[1].
@@ -68,57 +77,83 @@ def plain(cells: Cells, unit: int, slots: Int32s, values: Int32s, totals: Floats
     Four fractions are brought to one denominator, because division is what takes the time.
     """
     sums, counts = totals[0], totals[1]
+    # Counting every cell that is not zero is quicker than picking out the odd ones.
+    filled = np.zeros(2 * len(sums), np.uint16)
     for p in range(0, len(slots) - 3, 4):
         a, b, c, d = cells[slots[p]], cells[slots[p + 1]], cells[slots[p + 2]], cells[slots[p + 3]]
+        for at in range(len(filled)):
+            filled[at] += (a[at] != 0) + (b[at] != 0) + (c[at] != 0) + (d[at] != 0)
         for j in range(len(sums)):
-            left, left_divisor, left_count = _add_two(a, b, j)
-            right, right_divisor, right_count = _add_two(c, d, j)
+            left, left_divisor = _add_two(a, b, j)
+            right, right_divisor = _add_two(c, d, j)
             sums[j] += (left * right_divisor + right * left_divisor) / (
                 left_divisor * right_divisor
             )
-            counts[j] += left_count + right_count
     for p in range(len(slots) - len(slots) % 4, len(slots)):
         a = cells[slots[p]]
         for j in range(len(sums)):
-            sums[j] += a[2 * j] / max(a[2 * j + 1], 1)
+            sums[j] += a[2 * j] / _divisor(a, j)
             counts[j] += a[2 * j + 1] != 0
     for j in range(len(sums)):
         sums[j] *= unit
+        counts[j] += filled[2 * j + 1]
+
+
+@vectorised
+@kernel
+def _add_two(a: Cells, b: Cells, j: int) -> tuple[float, float]:
+    x, y = _divisor(a, j), _divisor(b, j)
+    return a[2 * j] * y + b[2 * j] * x, x * y
 
 
 @kernel
-def _add_two(a: Cells, b: Cells, j: int) -> tuple[float, float, int]:
-    first, second = a[2 * j + 1], b[2 * j + 1]
-    x, y = np.float64(first + (first == 0)), np.float64(second + (second == 0))
-    return a[2 * j] * y + b[2 * j] * x, x * y, (first != 0) + (second != 0)
+def _divisor(row: Cells, j: int) -> float:
+    return np.float64(np.int32(max(row[2 * j + 1], np.int16(1))))
+
+
+def fill(cells: Cells, unit: int, items: Int32s, ratings: Ratings) -> None:
+    """Count each pair once, below the diagonal, then mirror."""
+    sizes = ratings.by_user.size.astype(np.int64)
+    bounds = np.repeat(np.cumsum(sizes) - sizes, 2).reshape(-1, 2)
+    slots, steps = np.empty(ratings.count, np.uint16), np.empty(ratings.count, cells.dtype)
+    packed = _sums_for(cells, len(items))
+    shift = 8 * packed.itemsize - 1 - ratings.most_raters.bit_length()
+    _fill(cells, unit, ratings.lowest, ratings.by_item, items, bounds, slots, steps, packed, shift)
 
 
 @kernel
-def fill(
-    cells: Cells, unit: int, by_item: Lists, items: Int32s, bounds: Int64s, seen: Int32s
+def _fill(
+    cells: Cells,
+    unit: int,
+    lowest: int,
+    by_item: Lists,
+    items: Int32s,
+    bounds: Int64s,
+    slots: NDArray[np.uint16],
+    steps: Cells,
+    packed: Cells,
+    shift: int,
 ) -> None:
-    """Count each pair once, below the diagonal, then mirror.
+    """A user's ratings so far lie in `slots` and `steps`, between their two `bounds`.
 
-    A user's (slot, value) pairs so far lie in `seen`, from bounds[2 user] to bounds[2 user + 1].
+    While a row is summed, each count rides in the bits of its sum from `shift` up.
     """
     for i in range(len(items)):
-        row, item = cells[i], items[i]
-        for e in range(by_item.start[item], by_item.start[item] + by_item.size[item]):
-            user, value = by_item.keys[e], wide(by_item.values[e] / unit)
-            end = bounds[2 * user + 1]
-            earlier = seen[bounds[2 * user] : end]
-            for s in range(len(earlier) // 2):
-                at = wide(key_index(earlier[2 * s]))
-                row[at] += earlier[2 * s + 1] - value
-                row[at + 1] += 1
-            seen[end], seen[end + 1] = 2 * i, value
-            bounds[2 * user + 1] += 2
+        users, values = entries_of(by_item, items[i])
+        for e in range(len(users)):
+            first, end = bounds[users[e], 0], bounds[users[e], 1]
+            step = wide((values[e] - lowest) / unit)
+            add_at(packed, slots, steps, first, end, 1, (1 << shift) - step)
+            slots[end], steps[end], bounds[users[e], 1] = i, step, end + 1
+        for j in range(i):
+            count = (packed[j] + (1 << (shift - 1))) >> shift
+            cells[i, 2 * j], cells[i, 2 * j + 1] = packed[j] - (count << shift), count
+            packed[j] = 0
     for top in range(0, len(items), _TILE):
-        for left in range(0, top + 1, _TILE):
-            for i in range(top, min(top + _TILE, len(items))):
-                for j in range(left, min(left + _TILE, i)):
-                    cells[j, 2 * i] = -cells[i, 2 * j]
-                    cells[j, 2 * i + 1] = cells[i, 2 * j + 1]
+        for j in range(min(top + _TILE, len(items))):
+            for i in range(max(top, j + 1), min(top + _TILE, len(items))):
+                cells[j, unsigned(2 * i)] = -cells[unsigned(i), 2 * j]
+                cells[j, unsigned(2 * i + 1)] = cells[unsigned(i), 2 * j + 1]
 
 
 @kernel

@@ -18,16 +18,16 @@ from app.engine.ratings import Ratings
 
 
 def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:
-    shares = similarities(ratings, item, profile.items) * (profile.values - profile.mean)
+    similarities = _combine(ratings, np.array([item], np.int32), np.ones(1), profile.items)
+    shares = similarities[profile.items] * (profile.values - profile.mean)
     others = pairs.differences(ratings, tables, item, profile.items)[1].sum()
     itself = ratings.by_item.size[item] if item in profile.items else 0
     return Terms(shares / max(profile.size, 1), int(others + itself))
 
 
 def scores(ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
-    sums, items = np.zeros(ratings.n_items), keys_of(wanted)
     centred = profile.values.astype(np.float64) - profile.mean
-    sums[items] = _combine(ratings, profile.items, centred, items)
+    sums = _combine(ratings, profile.items, centred, keys_of(wanted))
 
     def support() -> Floats:
         counts = weighted_slope_one.scores(ratings, tables, profile, wanted).support()
@@ -37,18 +37,19 @@ def scores(ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) ->
     return Scores((profile.mean + sums / max(profile.size, 1)) / THOUSANDTHS, support)
 
 
-def similarities(ratings: Ratings, item: int, others: Int32s) -> Floats:
-    """NaN with no co-rater."""
-    return _combine(ratings, np.array([item], np.int32), np.ones(1), others)
+def neighbours(ratings: Ratings, item: int, wanted: Bools) -> Floats:
+    """The item's similarity to each wanted one; NaN with no co-rater."""
+    return _combine(ratings, np.array([item], np.int32), np.ones(1), keys_of(wanted))
 
 
 def _combine(ratings: Ratings, items: Int32s, weights: Floats, targets: Int32s) -> Floats:
+    """An entry for every item, of which only the targets' are worked out."""
     means, inverse_norms = ratings.derived(_columns)
     raters, reached = np.zeros(ratings.n_users), np.zeros(ratings.n_users, np.bool_)
     _spread(ratings.by_item, items, weights * inverse_norms[items], means, raters, reached)
-    sums = np.full(len(targets), np.nan)
+    sums = np.full(ratings.n_items, np.nan)
     _collect(ratings.by_item, targets, means, raters, reached, sums)
-    sums *= inverse_norms[targets]
+    sums *= inverse_norms
     return sums
 
 
@@ -80,12 +81,12 @@ def _spread(
 def _collect(
     by_item: Lists, targets: Int32s, means: Floats, raters: Floats, reached: Bools, sums: Floats
 ) -> None:
-    for t in range(len(targets)):
-        users, values = entries_of(by_item, targets[t])
-        mean, total = means[targets[t]], 0.0
+    for item in targets:
+        users, values = entries_of(by_item, item)
+        mean, total = means[item], 0.0
         for e in range(len(users)):
             total += (values[e] - mean) * raters[key_index(users[e])]
         for user in users:
             if total or reached[user]:
-                sums[t] = total
+                sums[item] = total
                 break

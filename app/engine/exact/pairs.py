@@ -43,17 +43,18 @@ def totals(
     """For every wanted item, a sum and a count over the profile. The slow part holds no lock."""
     items, values = profile.items, profile.values
     with tables.at(ratings) as table:
-        held, outside, slots = table.items, table.outside, table.slot_of.take(items)
-        inside = slots != NO_SLOT
-        by_slot = np.zeros((2, len(held)))
-        from_table(table.cells, table.unit, slots[inside], values[inside], by_slot)
-        sums, counts = np.empty((2, ratings.n_items))
-        _by_item(by_slot, table.slot_of, sums, counts)
-    if len(held) and not inside.all():
+        held, outside, slot_of = table.items, table.outside, table.slot_of
+        slots, own = _inside(slot_of, items, values)
+        by_slot = np.zeros((2, _last_wanted(held, wanted) + 1))
+        from_table(table.cells, table.unit, slots, own, by_slot)
+        sums, counts = _by_item(by_slot, slot_of, ratings.n_items)
+        # Read under the lock, because the next reader may give these items slots.
+        rest = slot_of[items] == NO_SLOT if len(slots) < len(items) else None
+    if rest is not None and by_slot.size:
         # The table may know items that are newer than these ratings.
         held = held[held < ratings.n_items]
         held = held[wanted[held]]
-        more = by_hops(ratings, items[~inside], values[~inside], held)
+        more = by_hops(ratings, items[rest], values[rest], held)
         sums[held] += more[0]
         counts[held] += more[1]
     if len(outside) and len(outside := outside[wanted[outside]]):
@@ -62,8 +63,28 @@ def totals(
 
 
 @kernel
-def _by_item(by_slot: Floats, slot_of: Int32s, sums: Floats, counts: Floats) -> None:
-    for item in range(len(sums)):
-        slot = slot_of[item]
-        sums[item] = 0 if slot == NO_SLOT else by_slot[0, slot]
-        counts[item] = 0 if slot == NO_SLOT else by_slot[1, slot]
+def _inside(slot_of: Int32s, items: Int32s, values: Int32s) -> tuple[Int32s, Int32s]:
+    """The slots and values of the ratings whose items are in the table."""
+    slots, own, found = np.empty_like(items), np.empty_like(values), 0
+    for at in range(len(items)):
+        slots[found], own[found] = slot_of[items[at]], values[at]
+        found += slots[found] != NO_SLOT
+    return slots[:found], own[:found]
+
+
+@kernel
+def _last_wanted(held: Int32s, wanted: Bools) -> int:
+    """Slots go by popularity, so a list that needs many raters skips the end of every row."""
+    slot = len(held) - 1
+    while slot >= 0 and not (held[slot] < len(wanted) and wanted[held[slot]]):
+        slot -= 1
+    return slot
+
+
+@kernel
+def _by_item(by_slot: Floats, slot_of: Int32s, n_items: int) -> tuple[Floats, Floats]:
+    sums, counts = np.zeros(n_items), np.zeros(n_items)
+    for item in range(n_items):
+        if 0 <= slot_of[item] < by_slot.shape[1]:
+            sums[item], counts[item] = by_slot[0, slot_of[item]], by_slot[1, slot_of[item]]
+    return sums, counts

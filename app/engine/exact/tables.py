@@ -23,6 +23,9 @@ SMALL_TABLE_BYTES = 2**20
 HEADROOM = 1.5
 # The table is rebuilt when this much more of the ratings could be inside it.
 DRIFT = 0.02
+# Reading so many cells, or moving by so many ratings, takes a few milliseconds.
+QUICK_CELLS = 4_000_000
+QUICK_CHANGES = 100
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,14 @@ class Layout:
         cell_bytes = next(size for size in CELL_BYTES if largest < 2 ** (8 * size - 1))
         worthwhile = SMALL_TABLE_BYTES + BYTES_PER_RATING * ratings.count * cell_bytes // 2
         counts = ratings.by_item.size
-        rated = int(np.count_nonzero(counts))
+        rated = ratings.rated_items
         slots = min(
             math.isqrt(min(budget, worthwhile) // (2 * cell_bytes)),
             rated + rated // 32 + 16,
             dense.MOST_SLOTS,
         )
+        if largest * ratings.most_raters >= dense.MOST_PACKED:
+            slots = 0
         popular = np.argsort(-counts, kind="stable")[: min(slots, rated)]
         return cls(popular.astype(np.int32), slots, unit, cell_bytes)
 
@@ -62,10 +67,7 @@ class Table:
         self.slot_of = np.full(ratings.n_items, NO_SLOT, np.int32)
         self.slot_of[self.items] = np.arange(len(self.items))
         if len(self.items):
-            sizes = 2 * ratings.by_user.size.astype(np.int64)
-            bounds = np.repeat(np.cumsum(sizes) - sizes, 2)
-            seen = np.empty(2 * ratings.count, np.int32)
-            dense.fill(self.cells, self.unit, ratings.by_item, self.items, bounds, seen)
+            dense.fill(self.cells, self.unit, self.items, ratings)
         self._settle(ratings)
 
     @property
@@ -78,6 +80,16 @@ class Table:
     def can_hold(self, ratings: Ratings) -> bool:
         return ratings.step % self.unit == 0 and _largest_cell(ratings, self.unit) < 2 ** (
             8 * self.cells.itemsize - 1
+        )
+
+    def is_near(self, ratings: Ratings) -> bool:
+        """Whether moving there is quick, and leaves no item outside."""
+        own = self.ratings
+        return (
+            abs(ratings.changes - own.changes) <= QUICK_CHANGES
+            and ratings.by_user.keys is own.by_user.keys
+            and ratings.rated_items <= own.rated_items
+            and self.can_hold(ratings)
         )
 
     def move_to(self, ratings: Ratings) -> None:
@@ -123,7 +135,7 @@ class Tables:
     def __init__(self, budget: int, table: Table | None = None) -> None:
         self.budget = budget
         self._table = table
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     @classmethod
     def built(cls, ratings: Ratings, budget: int) -> "Tables":
@@ -145,6 +157,23 @@ class Tables:
                 yield table
                 return
         yield Table(ratings, Layout(np.empty(0, np.int32), 0, 1, CELL_BYTES[0]))
+
+    @contextmanager
+    def if_at_hand(self, ratings: Ratings, profile_size: int) -> Iterator[bool]:
+        """Whether the table alone can answer for such a profile at once. It stays so inside."""
+        if not self._lock.acquire(blocking=False):
+            yield False
+            return
+        try:
+            table = self._table
+            yield (
+                table is not None
+                and not len(table.outside)
+                and profile_size * len(table.items) <= QUICK_CELLS
+                and (table.ratings is ratings or table.is_near(ratings))
+            )
+        finally:
+            self._lock.release()
 
     def is_outgrown(self, ratings: Ratings) -> bool:
         table = self._table
@@ -188,4 +217,4 @@ class Tables:
 
 def _largest_cell(ratings: Ratings, unit: int) -> int:
     widest_difference = max(ratings.highest - ratings.lowest, unit) // unit
-    return int(ratings.by_item.size.max(initial=0)) * widest_difference
+    return ratings.most_raters * widest_difference

@@ -40,7 +40,7 @@ class Site:
     def rank(self, profile, count=10, allowed=None):
         allowed = np.ones(len(self.keys), bool) if allowed is None else allowed.copy()
         allowed[profile.items] = False
-        return self.auto.rank(self.ratings, profile, allowed, self.keys, count)
+        return self.auto.rank(self.ratings, profile, allowed, self.keys, count)[:3]
 
     def top(self, profile, count=10):
         return self.rank(profile, count)[0].tolist()
