@@ -6,6 +6,7 @@ A route's function takes `call`, its path ids, and optionally models named `quer
 
 import inspect
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeVar, get_args
 from urllib.parse import parse_qsl, unquote_to_bytes
 
@@ -24,6 +25,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Checking a longer body takes milliseconds, which other requests should not wait for.
 INLINE_BODY_BYTES = 32_768
+USUAL_QUERY_BYTES = 256
 _MEANINGS = {
     401: "The key is missing or wrong.",
     403: "The key is read-only, or no key is set and the caller is not local.",
@@ -80,13 +82,16 @@ class Operation:
             if field.default_factory is list
         }
         self._body = TypeAdapter[Any](declared["body"]) if "body" in declared else None
+        # An app sends the same few queries over and over, and no route changes its query.
+        self._read_usual_query = lru_cache(maxsize=64)(self._read_query)
 
     def matches(self, steps: list[bytes]) -> bool:
         return all(steps[place] == word for place, word in self._words)
 
     async def run(self, call: Call, steps: list[bytes]) -> Any:
         arguments: dict[str, Any] = {name: _path_id(name, steps[n]) for n, name in self._ids}
-        query = self._read_query(call.scope["query_string"])
+        raw = call.scope["query_string"]
+        query = (self._read_usual_query if len(raw) <= USUAL_QUERY_BYTES else self._read_query)(raw)
         if self._takes_query:
             arguments["query"] = query
         if self._body:

@@ -14,6 +14,7 @@ from app.engine.exact import FORMULAS, item_cosine
 from app.engine.filters import ListQuery, allowed_items, profile_for, unknown_candidates
 from app.engine.model import Model
 from app.engine.predictions import AUTO, held_to_scale, shown
+from app.engine.profile import Profile
 from app.engine.ranking import Source, best
 from app.engine.ratings import Ratings
 
@@ -52,12 +53,7 @@ def recommend(model: Model, query: ListQuery) -> list[Entry]:
         page.add(items, scores, sources.tolist())
         page.predicted = predicted.tolist()
         page.fill_with_new()
-
-        def lifts(item: int) -> Floats:
-            shares = model.auto.contributions(ratings, profile, item)
-            return np.where(shares > LEAST_REASON * shares.max(initial=0), shares, np.nan)
-
-        return page.entries(explain=lifts)
+        return page.entries(_lifts(model, profile) if query.explain else None)
     formula = FORMULAS[query.algorithm]
     page.rank_exactly(lambda wanted: formula.scores(ratings, model.tables, profile, wanted).values)
     page.append_remaining_candidates()
@@ -119,6 +115,16 @@ def rank_by_formula(
     later = score(others)
     rest = best(later, others, id_rank, count - len(items))
     return np.append(items, rest), np.append(scores[items], later[rest])
+
+
+def _lifts(model: Model, profile: Profile) -> Callable[[int], Floats]:
+    contributions = model.auto.explainer(profile)
+
+    def lifts(item: int) -> Floats:
+        shares = contributions(item)
+        return np.where(shares > LEAST_REASON * shares.max(initial=0), shares, np.nan)
+
+    return lifts
 
 
 def _rated_only(ratings: Ratings, scores: Floats) -> Floats:

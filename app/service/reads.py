@@ -14,8 +14,8 @@ from app.service.service import Service
 
 T = TypeVar("T")
 
-# Up to these sizes an answer takes about a millisecond, little more than a thread's detour.
-QUICK_PROFILE = 1_000
+# Up to these sizes an answer takes a millisecond or two, less than a thread's detour under load.
+QUICK_PROFILE = 3_000
 QUICK_ITEMS = 100
 
 

@@ -5,8 +5,6 @@ import numpy as np
 from app.domain.arrays import Floats, Int32s, Int64s
 from app.engine.auto import sequels, signals
 from app.engine.auto.blend import logits
-from app.engine.auto.fitted import Fitted
-from app.engine.auto.live import Live
 from app.engine.auto.neighbours import Table
 from app.engine.auto.numerics import Singles
 from app.engine.auto.scoring import Scoring
@@ -14,9 +12,9 @@ from app.engine.compiled import kernel
 from app.engine.profile import Profile
 
 
-def contributions(fitted: Fitted, live: Live, profile: Profile, item: int) -> Floats:
+def contributions(scoring: Scoring, profile: Profile, item: int) -> Floats:
     """The blend scores the item again without each rating's part of the signals."""
-    scoring = Scoring(fitted, live, profile)
+    fitted, live = scoring.fitted, scoring.live
     values, units, order, weights = scoring.reading
     parts = np.zeros((len(signals.SIGNALS), len(profile.items)), np.float32)
     _linked_parts(fitted.table, signals.SOURCES, profile.items, weights, item, parts[: len(values)])

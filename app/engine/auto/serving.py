@@ -1,7 +1,8 @@
 """`auto` as the service uses it: fitted tables, plus live signals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -100,9 +101,9 @@ class Auto:
             values[support == 0] = np.nan
         return values, support
 
-    def contributions(self, ratings: Ratings, profile: Profile, item: int) -> Floats:
-        """For each own rating, how far the item's log-odds fall without that rating's links."""
-        return explaining.contributions(self.fitted, self.live, profile, item)
+    def explainer(self, profile: Profile) -> Callable[[int], Floats]:
+        """For an item and each own rating: how far its log-odds fall without the rating's links."""
+        return partial(explaining.contributions, Scoring(self.fitted, self.live, profile), profile)
 
     def similar(
         self, ratings: Ratings, item: int, allowed: Bools, id_rank: Int32s, count: int

@@ -27,6 +27,6 @@ def warm_up() -> None:
     allowed = np.ones(size, np.bool_)
     auto.rank(ratings, profile, allowed, keys, 2 * size)
     auto.predict(ratings, profile, keys)
-    auto.contributions(ratings, profile, size - 1)
+    auto.explainer(profile)(size - 1)
     auto.similar(ratings, 0, allowed, keys, size)
     select_largest(np.ones(size, np.float32), keys)

@@ -24,8 +24,9 @@ HEADROOM = 1.5
 # The table is rebuilt when this much more of the ratings could be inside it.
 DRIFT = 0.02
 # Reading so many cells, or moving by so many ratings, takes a few milliseconds.
-QUICK_CELLS = 4_000_000
+QUICK_CELLS = 8_000_000
 QUICK_CHANGES = 100
+QUICK_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,7 @@ class Tables:
         self.budget = budget
         self._table = table
         self._lock = threading.RLock()
+        self._far_to_go = False
 
     @classmethod
     def built(cls, ratings: Ratings, budget: int) -> "Tables":
@@ -149,19 +151,26 @@ class Tables:
         with self._lock:
             table = self._table
             if table is not None and table.ratings is not ratings and table.can_hold(ratings):
-                # An update that fails halfway must not leave its table behind.
-                self._table = None
-                table.move_to(ratings)
-                self._table = table
+                self._move(table, ratings)
             if table is not None and table.ratings is ratings:
                 yield table
                 return
         yield Table(ratings, Layout(np.empty(0, np.int32), 0, 1, CELL_BYTES[0]))
 
+    def _move(self, table: Table, ratings: Ratings) -> None:
+        self._far_to_go = not table.is_near(ratings)
+        try:
+            table.move_to(ratings)
+        except BaseException:
+            self._table = None  # It is half updated.
+            raise
+        finally:
+            self._far_to_go = False
+
     @contextmanager
     def if_at_hand(self, ratings: Ratings, profile_size: int) -> Iterator[bool]:
         """Whether the table alone can answer for such a profile at once. It stays so inside."""
-        if not self._lock.acquire(blocking=False):
+        if self._far_to_go or not self._lock.acquire(timeout=QUICK_SECONDS):
             yield False
             return
         try:

@@ -119,6 +119,6 @@ def test_nothing_compiles_after_the_warm_up():
         for profile in (site.ratings.profile(0), guest({0: LOVE}), guest({})):
             site.rank(profile, 500)
             site.predict(profile, 0)
-            site.auto.contributions(site.ratings, profile, 1)
+            site.auto.explainer(profile)(1)
     assert [kernel.signatures for kernel in kernels] == compiled
     assert sum(map(bool, compiled)) > 15

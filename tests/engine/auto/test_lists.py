@@ -116,7 +116,7 @@ def test_tables_fitted_on_a_larger_catalogue_are_not_trusted(taste_site):
 def test_reasons_are_the_ratings_that_lift_the_item(taste_site):
     profile = guest({0: LOVE, KIND: LOVE, 1: HATE})
     for item, reason in ((2, 0), (KIND + 2, 1)):
-        shares = taste_site.auto.contributions(taste_site.ratings, profile, item)
+        shares = taste_site.auto.explainer(profile)(item)
         assert shares.argmax() == reason
         assert shares[reason] > 0
         assert shares[2] == 0
@@ -125,7 +125,7 @@ def test_reasons_are_the_ratings_that_lift_the_item(taste_site):
 def test_reasons_include_what_only_the_newest_ratings_link(serial_site):
     now = serial_site.ratings.latest
     site = serial_site.after((300, 300, LOVE, now + 1), (300, 301, LOVE, now + 2))
-    shares = site.auto.contributions(site.ratings, guest({7: LOVE, 300: LOVE}), 301)
+    shares = site.auto.explainer(guest({7: LOVE, 300: LOVE}))(301)
     assert shares[0] == 0
     assert shares[1] > 0
 
