@@ -29,6 +29,7 @@ def evaluate(
     import rich
 
     from app import evaluation
+    from app.files import ReadOptions
     from app.service import samples
     from app.settings import load_settings
 
@@ -39,7 +40,7 @@ def evaluate(
     settings, asked = load_settings(), Scale.between(*scale) if scale else None
     with terminal.readable(file) as path:
         if path:
-            options = terminal.read_options(columns, skip_bad_rows, date_order)
+            options = ReadOptions.of(columns, skip_bad_rows, date_order)
             rows, used, read = samples.from_file(settings, path, asked, options)
             print(f"{read.read:,} rows, {read.skipped:,} skipped. {read.reading}", file=sys.stderr)
         else:

@@ -60,7 +60,7 @@ def compile_() -> None:
 def _unwind_on_signals() -> None:
     """By default, a kill or a closed terminal would end the process before it has cleaned up."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
@@ -85,4 +85,4 @@ def _has_desktop() -> bool:
     if "SSH_CONNECTION" in os.environ:
         return False
     display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    return sys.platform in ("darwin", "win32") or bool(display)
+    return sys.platform == "darwin" or bool(display)

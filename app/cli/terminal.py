@@ -6,17 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from app.files import ReadOptions
+from app.domain.formats import DateOrder
 
 STANDARD_STREAM = Path("-")
 
 
-DateOrder = Literal["dmy", "mdy"]
 ScaleFlag = Annotated[
     tuple[float, float] | None,
     typer.Option("--scale", metavar="MIN MAX", help="The lowest and the highest rating."),
@@ -33,12 +31,6 @@ SkipFlag = Annotated[
 DateOrderFlag = Annotated[
     DateOrder | None, typer.Option(help="Whether 01/02/2024 starts with the day or the month.")
 ]
-
-
-def read_options(columns: str | None, skip: bool, order: DateOrder | None) -> "ReadOptions":
-    from app.files import ReadOptions
-
-    return ReadOptions(tuple(columns.split(",")) if columns else None, skip, order)
 
 
 @contextmanager

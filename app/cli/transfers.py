@@ -4,20 +4,18 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 
 from app.cli import terminal
 from app.cli.terminal import STANDARD_STREAM, ColumnsFlag, DateOrderFlag, ScaleFlag, SkipFlag
 from app.domain.errors import InvalidInput
+from app.domain.formats import Form
 from app.domain.scale import Scale
 
 if TYPE_CHECKING:
     from app.service.transfers import Summary
-
-
-Form = Literal["csv", "jsonl"]
 
 
 def import_(
@@ -29,6 +27,7 @@ def import_(
     date_order: DateOrderFlag = None,
 ) -> None:
     """Load ratings, a catalogue or both: all of it, or nothing."""
+    from app.files import ReadOptions
     from app.service.startup import connect
     from app.service.transfers import import_files
     from app.settings import load_settings
@@ -38,7 +37,7 @@ def import_(
             raise InvalidInput("name a file of ratings, or a catalogue with --items")
         file = STANDARD_STREAM
     settings, asked = load_settings(), Scale.between(*scale) if scale else None
-    options = terminal.read_options(columns, skip_bad_rows, date_order)
+    options = ReadOptions.of(columns, skip_bad_rows, date_order)
     with (
         terminal.readable(file) as ratings,
         terminal.readable(items) as catalogue,
@@ -48,6 +47,7 @@ def import_(
         summaries = import_files(database, settings, ratings, catalogue, asked, options, progress)
     for name, summary in summaries.items():
         _print_summary(name, summary)
+    print(f"The database is {database.name}")
 
 
 def export(
@@ -64,7 +64,7 @@ def export(
 
     if file is None and items is None:
         file = STANDARD_STREAM
-    if file == items:
+    if file and items and file.resolve() == items.resolve():
         raise InvalidInput("ratings and the catalogue need a file each")
     with closing(connect_to_existing(load_settings())) as database, ExitStack() as stack:
         for path in filter(None, (file, items)):
@@ -104,7 +104,7 @@ def restore(
 def _target(path: Path, asked: Form | None) -> Iterator[tuple[BinaryIO, Form]]:
     """A file appears only when it is complete, so a failed export never costs the last one."""
     suffix = path.suffix.lower()
-    if asked is None and suffix in (".gz", ".xlsx"):
+    if asked is None and suffix in (".gz", ".xlsx", ".tsv"):
         raise InvalidInput(f"export writes .csv or .jsonl, not {suffix}; choose another name")
     form: Form = asked or ("jsonl" if suffix in (".jsonl", ".ndjson", ".json") else "csv")
     if path == STANDARD_STREAM:

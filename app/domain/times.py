@@ -44,7 +44,8 @@ def _parse_rfc_3339(text: str) -> int:
     try:
         return (datetime.fromisoformat(text.upper()) - _EPOCH) // _MICROSECOND
     except (ValueError, TypeError):  # TypeError: it has no zone
-        raise InvalidInput(f"not a time; {_FORMS}") from None
+        hint = "; in an address, write + as %2B" if " " in text[19:] else ""
+        raise InvalidInput(f"not a time; {_FORMS}{hint}") from None
 
 
 def format_time(moment: int) -> str | None:

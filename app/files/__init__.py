@@ -5,15 +5,13 @@ are told apart (`layout`), and its cells are checked and staged (`ratings`, `cat
 """
 
 from app.files.catalogue import StagedCatalogue, read_catalogue
-from app.files.export import Form, write_catalogue, write_ratings
-from app.files.options import DateOrder, ReadOptions
+from app.files.export import write_catalogue, write_ratings
+from app.files.options import ReadOptions
 from app.files.ratings import StagedRatings, read_ratings
 from app.files.report import BadRow, Report
 
 __all__ = [
     "BadRow",
-    "DateOrder",
-    "Form",
     "ReadOptions",
     "Report",
     "StagedCatalogue",

@@ -6,7 +6,13 @@ import unicodedata
 from app.domain.errors import InvalidInput
 from app.domain.ids import ID_RULE, check_id
 from app.domain.scale import Scale, to_thousandths
-from app.files.guard import ROUNDED_NUMBER, SPREADSHEET_ERROR, WHOLE_WITH_POINT, unguarded
+from app.files.guard import (
+    DUMPED_NULL,
+    ROUNDED_NUMBER,
+    SPREADSHEET_ERROR,
+    WHOLE_WITH_POINT,
+    unguarded,
+)
 from app.files.report import BadCell
 from app.files.table import Cell, NotText, Table, shown
 
@@ -53,7 +59,7 @@ def read_text(cell: Cell, role: str, exact: bool) -> str:
         return cell
     if "#" in cell and SPREADSHEET_ERROR.fullmatch(cell.strip()):
         raise BadCell(f"{role} {shown(cell)} is a spreadsheet's error; correct its formula")
-    return unguarded(cell)
+    return "" if DUMPED_NULL.fullmatch(cell) else unguarded(cell)
 
 
 def read_rating(cell: Cell, scale: Scale) -> int:
@@ -69,7 +75,7 @@ def read_rating(cell: Cell, scale: Scale) -> int:
     value = to_thousandths(float(text))
     if not scale.low <= value <= scale.high:
         raise BadCell(
-            f"rating {shown(cell)} is off the scale {scale}; give the file's own scale with "
-            "--scale MIN MAX, or correct the rating"
+            f"rating {shown(cell)} is off the scale {scale}; correct it, or set the scale of all "
+            "ratings with --scale MIN MAX"
         )
     return value

@@ -12,8 +12,8 @@ import numpy as np
 
 from app.domain.arrays import Int64s
 from app.domain.errors import InvalidInput
+from app.domain.formats import DateOrder
 from app.domain.times import CLOCK_SLACK, MILLISECONDS_FROM, NO_TIME, SECOND, now
-from app.files.options import DateOrder
 from app.files.report import BadCell
 from app.files.table import Cell, NotText, Table, give_way, shown, unwatched
 
@@ -37,6 +37,7 @@ _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:|$)|[0-9]{8}T")
 _UNIX_COLUMN = re.compile(r"(?:[0-9]{1,13}\n)++")
 _ISO_COLUMN = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?\n)++", re.ASCII)
 _COMPACT = re.compile(r"(?:19[7-9]|20[0-9])[0-9][01][0-9][0-3][0-9]([0-9]{6})?")
+_TIME_OF_DAY, _MIDNIGHT = re.compile(r"\s*\d\d?:\d\d"), re.compile(r"[T ]00:00(:00)?$")
 _CLOCK = (
     r"(?:(?:,? (?:at )?|t)(?P<hour>\d\d?):(?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)? ?(?:(?P<half>[ap])\.?m\.?)?"
@@ -148,6 +149,9 @@ class TimeReader:
             )
         if self._unit == "compact":
             return self._since_epoch(datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}"))
+        if self._unit == "year":
+            self._notes.add("years as their first day")
+            return self._since_epoch(datetime(int(text), 1, 1))
         if self._unit == "serial" and number < 100_000:
             self._notes.add("times as a spreadsheet's day numbers, in UTC")
             return round((number - _SERIAL_EPOCH) * 86_400) * SECOND
@@ -157,12 +161,14 @@ class TimeReader:
 
     @cached_property
     def _unit(self) -> str:
-        """What numbers count. As seconds, a column of 45366 or 20240315 would all be in 1970."""
+        """What numbers count. As seconds, 2024, 45366 and 20240315 would all be in 1970."""
         numbers = [text for text in self._table.sample("timestamp") if _NUMBER.fullmatch(text)]
         days = [float(text.replace(",", ".")) for text in numbers]
         tomorrow = _SERIAL_EPOCH + self._latest // _DAY + 1
         if 2 * sum(_FIRST_SERIAL <= day <= tomorrow for day in days) > len(days):
             return "serial"
+        if numbers and all(1_970 <= day <= datetime.now(UTC).year for day in days):
+            return "year"
         return "compact" if numbers and all(map(_COMPACT.fullmatch, numbers)) else "unix"
 
     def _from_parts(self, found: re.Match[str]) -> datetime:
@@ -208,6 +214,15 @@ class TimeReader:
             f"{doubtful} could have the day or the month first, and no date in the file settles "
             "it; add --date-order dmy or --date-order mdy"
         )
+
+
+def with_clock(date: Cell, clock: Cell) -> Cell:
+    """One cell from a date's and a time's, unless the date has a time already."""
+    if isinstance(date, str) and isinstance(clock, str) and _TIME_OF_DAY.match(clock):
+        day = _MIDNIGHT.sub("", date.strip())
+        if ":" not in day and _tidied(day) not in _NO_VALUE and not day.isdigit():
+            return f"{day} {clock.strip()}"
+    return date
 
 
 def _tidied(text: str) -> str:

@@ -3,20 +3,19 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 import numpy as np
 import orjson
 
 from app.domain.arrays import Int64s
+from app.domain.formats import Form
 from app.domain.items import ItemUpdate
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import THOUSANDTHS
 from app.domain.times import NO_TIME, SECOND
 from app.files import categories
 from app.files.guard import guarded
-
-Form = Literal["csv", "jsonl"]
 
 # Every separator is quoted, since a spreadsheet may be set to split at another than the comma.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')

@@ -15,9 +15,10 @@ ROUNDED_NUMBER = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}")
 WHOLE_WITH_POINT = re.compile(r"[0-9]+\.0")
 TOTAL = re.compile(r"(?i:(grand )?totals?:?)")
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!)")
-_DOUBTED = re.compile(
-    "|".join(one.pattern for one in (ROUNDED_NUMBER, WHOLE_WITH_POINT, TOTAL, SPREADSHEET_ERROR))
-)
+# How Postgres and MySQL dump a missing value.
+DUMPED_NULL = re.compile(r"\\N")
+_DOUBTS = (ROUNDED_NUMBER, WHOLE_WITH_POINT, TOTAL, SPREADSHEET_ERROR, DUMPED_NULL)
+_DOUBTED = re.compile("|".join(doubt.pattern for doubt in _DOUBTS))
 
 
 def guarded(text: str) -> str:

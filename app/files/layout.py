@@ -35,6 +35,8 @@ FLAGGED_GENRES = [
     "Western",
 ]
 _U_ITEM_WIDTH = 24
+# The role of a column of times beside one of dates.
+CLOCK = "time of day"
 
 
 class Row(NamedTuple):
@@ -82,6 +84,11 @@ def find_layout(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> Layout:
         rows = _below_titles(rows, kind, wishes)
         if wishes.names or _is_unknown_header(rows, kind, wishes):
             header = rows[0]
+    if header and len(rows) == 1 and sum(map(is_number, header.cells)) > 1:
+        raise InvalidInput(
+            "the header and the rows are all on one line; keep the file's line ends, which curl "
+            "does with --data-binary but not with -d"
+        )
     if header is None:
         layout = _by_position(rows, kind, wishes)
     else:
@@ -138,7 +145,11 @@ def places_by_name(names: Sequence[str], kind: Kind, wishes: Wishes, line: int) 
             )
     if kind is CATALOGUE and len(found) == 1 and not wishes.names:
         _refuse_ratings(names, line)
-    return {role: found[role][0] for role in kind.roles if role in found}
+    chosen = {role: found[role][0] for role in kind.roles if role in found}
+    clocks = [at for at, name in enumerate(names) if len(name) < 200 and plain(name) == "time"]
+    if clocks and "timestamp" in chosen and "date" in plain(names[chosen["timestamp"]]):
+        chosen[CLOCK] = clocks[0]
+    return chosen
 
 
 def is_number(cell: str) -> bool:

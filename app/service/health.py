@@ -2,7 +2,7 @@
 
 import logging
 
-from app.domain.errors import Refusal
+from app.domain.errors import Refusal, Unavailable
 from app.service.logs import event
 
 PARTS = ("database", "writer", "worker", "tables", "refresh", "snapshot", "scrub", "eviction")
@@ -25,6 +25,10 @@ class Health:
     def clear(self, part: str) -> None:
         if self.problems.pop(part, None) is not None:
             event(logging.INFO, "recovered", part=part)
+
+    def require_database(self) -> None:
+        if problem := self.problems.get("database"):
+            raise Unavailable(f"{problem}; nothing was stored, so send it again")
 
     @property
     def is_stale(self) -> bool:

@@ -55,6 +55,11 @@ class Routine:
         """For the step to ask: whether someone is waiting for it."""
         return bool(self._serving)
 
+    @property
+    def is_awaited(self) -> bool:
+        """Whether someone is waiting for the step after this one."""
+        return self._next is not None
+
     def stop(self) -> None:
         self._stopping.set()
         self.wake()

@@ -9,6 +9,7 @@ from typing import BinaryIO, TypeVar
 
 from app import files
 from app.domain.errors import Conflict
+from app.domain.formats import Form
 from app.domain.items import ItemUpdate
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
@@ -82,13 +83,14 @@ def import_files(
                 raise NothingChanged
             position = current.position
     progress(1)
-    return {name: _summary(reports[name], outcomes[name], position) for name in reports}
+    note = f" The scale is now {scale} for all ratings; it was {feed.scale}." if rescaled else ""
+    return {name: _summary(reports[name], outcomes[name], position, note) for name in reports}
 
 
 def export(
     database: Database,
-    ratings: tuple[BinaryIO, files.Form] | None,
-    items: tuple[BinaryIO, files.Form] | None,
+    ratings: tuple[BinaryIO, Form] | None,
+    items: tuple[BinaryIO, Form] | None,
 ) -> None:
     """Both from one position."""
     with read_feed(database) as feed:
@@ -120,7 +122,7 @@ def _counted(chunks: Iterable[RatingRows], size: int, progress: Progress) -> Ite
         progress(0.5 + done / max(size, 1) / 2)
 
 
-def _summary(report: files.Report, merged: Merged, position: int) -> Summary:
+def _summary(report: files.Report, merged: Merged, position: int, note: str) -> Summary:
     return Summary(
         report.read,
         merged.stored,
@@ -128,7 +130,7 @@ def _summary(report: files.Report, merged: Merged, position: int) -> Summary:
         report.repeated,
         merged.stale,
         report.skipped,
-        report.reading,
+        report.reading + note,
         list(report.bad_rows),
         position,
     )

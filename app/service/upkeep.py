@@ -47,6 +47,7 @@ class Upkeep:
         self.refresh_pace = Pacer(0.5)
         self._table_pace, self._snapshot_pace = Pacer(0.5), Pacer(SHORTEST_SNAPSHOT_REST)
         self._table_checked: object = None
+        self._just_fitted: object = None
         self._saved: tuple[object, int, int, int] | None = None
         self.tables = Routine("tables", self._keep_tables, health, 0.05)
         self.refresher = Routine("refresh", self._refresh, health, 0.1)
@@ -71,9 +72,14 @@ class Upkeep:
         model = self._worker.model
         if model is None or not (self.refresher.is_requested or self._refresh_is_due(model)):
             return
+        if (model.ratings, model.scale) == self._just_fitted:
+            self._just_fitted = None
+            return
         with self.refresh_pace:
             fitted = fit(model.ratings, model.scale, model.auto.fitted)
         self._worker.revise(lambda newest: newest.refitted(fitted, model, times.now()))
+        # Whoever asked for a refresh during this one needs no second of the same ratings.
+        self._just_fitted = (model.ratings, model.scale) if self.refresher.is_awaited else None
         seconds = round(self.refresh_pace.seconds, 2)
         event(logging.INFO, "refreshed", ratings=model.ratings.count, seconds=seconds)
 

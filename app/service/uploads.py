@@ -23,8 +23,7 @@ async def import_upload(
     *,
     catalogue: bool,
 ) -> Summary:
-    if problem := service.health.problems.get("database"):
-        raise Unavailable(f"{problem}; nothing was stored, so send it again")
+    service.health.require_database()
     if service.uploads >= MOST_UPLOADS:
         raise Unavailable(f"{MOST_UPLOADS} imports are under way; send this one when they are done")
 

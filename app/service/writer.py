@@ -82,8 +82,7 @@ class Writer:
         action: Callable[[Transaction], Any] | None,
         rows: int,
     ) -> tuple[Any, int]:
-        if problem := self._health.problems.get("database"):
-            raise Unavailable(f"{problem}; nothing was stored, so send it again")
+        self._health.require_database()
         if self.queued_rows + rows > limits.QUEUED_ROWS:
             raise Unavailable(
                 f"the write queue is full at {limits.QUEUED_ROWS:,} rows; nothing was stored, so "

@@ -24,6 +24,8 @@ def back_up(database: Database, path: Path) -> int:
     database.refuse_own_file(path)
     if not path.parent.is_dir():
         raise InvalidInput(f"the folder {path.parent} does not exist")
+    if path.exists() and not _is_replaceable(path):
+        raise InvalidInput(f"{path} exists and is no backup; name another file, or remove it")
     with scratch(path.parent, ".slopeone-backup-") as folder:
         with closing(Sqlite(folder / "backup")) as copy:
             migrate(copy)
@@ -52,6 +54,15 @@ def restore(database: Database, path: Path, *, overwrite: bool) -> int:
         count = _copy(source, database, overwrite=overwrite)
     database.scrub()
     return count
+
+
+def _is_replaceable(path: Path) -> bool:
+    """An empty file, as from mktemp, or an earlier backup, whose first pages name its tables."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(2**16)
+    return not start or (start.startswith(b"SQLite format 3") and WATERMARK.encode() in start)
 
 
 def _is_sound(backup: Database) -> bool:

@@ -2,6 +2,7 @@
 
 import fcntl
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -21,6 +22,8 @@ from app.store.session import Session
 ROWS_PER_STATEMENT = 1_000
 BUSY_MS = 5_000
 CHECKPOINT_BUSY_MS = 200
+# Writes wait for a scrub. Unless an erasure demands one, that is one part in so many of the time.
+SCRUB_REST = 100
 PRAGMAS = f"""
     PRAGMA busy_timeout = {BUSY_MS};
     PRAGMA synchronous = FULL;
@@ -71,7 +74,7 @@ class Sqlite(Database):
         super().__init__(URL.create("sqlite", database=str(self.path)), {})
         event.listen(self.engine, "connect", _configure)
         self._inode: int | None = None
-        self._rewritten_for = 0
+        self._rewritten_for, self._rested_at = 0, 0.0
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -107,14 +110,18 @@ class Sqlite(Database):
 
     def scrub(self) -> None:
         with self.connect() as session:
-            due = session.run(f"SELECT erased_at > scrubbed_at FROM {WATERMARK}").scalar()
-        if not due:
+            due, demanded = session.run(
+                f"SELECT erased_at > scrubbed_at, demanded_at > scrubbed_at FROM {WATERMARK}"
+            ).one()
+        if not due or not (demanded or time.monotonic() >= self._rested_at):
             return
         with self._write_lock():
+            started = time.monotonic()
             with super().write() as session:
                 erased_at = session.run(f"SELECT erased_at FROM {WATERMARK}").scalar_one()
                 if erased_at != self._rewritten_for:
                     _rewrite_users(session)
+            self._rested_at = started + SCRUB_REST * (time.monotonic() - started)
             self._rewritten_for = erased_at
             with self.connect() as session:
                 if _empty_log(session):

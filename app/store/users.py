@@ -1,7 +1,7 @@
 """Writes that concern a whole user: dismissals, erasure and merging."""
 
 from app.store.ratings import Keyed, settle
-from app.store.schema import DISMISSALS, ITEMS, RATINGS, USERS
+from app.store.schema import DISMISSALS, ITEMS, RATINGS, USERS, WATERMARK
 from app.store.transaction import Transaction
 
 
@@ -13,9 +13,10 @@ def dismiss(transaction: Transaction, user_id: str, item_id: str, *, active: boo
 
 
 def erase(transaction: Transaction, user_id: str) -> None:
+    """The id must soon be out of the files too, also where a merge has removed it already."""
+    transaction.session.run(f"UPDATE {WATERMARK} SET demanded_at = position")
     for user in transaction.find(USERS, [user_id]).values():
-        transaction.remove_rows_of(USERS, user)
-        transaction.put_users({user: None})
+        _remove(transaction, user)
 
 
 def merge(transaction: Transaction, source_id: str, target_id: str) -> None:
@@ -34,4 +35,9 @@ def merge(transaction: Transaction, source_id: str, target_id: str) -> None:
             moved: list[Keyed] = [(target, item, value, time) for item, value, time in ratings]
             settle(transaction, [moved])
             transaction.put_dismissals({(target, item): True for (item,) in dismissed})
-        erase(transaction, source_id)
+        _remove(transaction, source)
+
+
+def _remove(transaction: Transaction, user: int) -> None:
+    transaction.remove_rows_of(USERS, user)
+    transaction.put_users({user: None})

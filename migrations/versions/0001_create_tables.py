@@ -44,7 +44,7 @@ def upgrade() -> None:
         sa.Column("slot", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("token", sa.BigInteger, nullable=False),
     )
-    counters = ("position", "token", "previous_token", "erased_at", "scrubbed_at")
+    counters = ("position", "token", "previous_token", "erased_at", "demanded_at", "scrubbed_at")
     watermark = op.create_table(
         "slopeone_watermark",
         sa.Column("format", sa.Integer, primary_key=True, autoincrement=False),

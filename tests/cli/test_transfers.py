@@ -113,3 +113,19 @@ def test_exports_go_from_sqlite_to_postgres_and_back_unchanged(
         with serve(target) as api:
             assert content(api) == expected
         source = target
+
+
+def test_an_import_names_its_database_and_a_new_scale(sqlite_url):
+    said = run_command(sqlite_url, "import", "--scale", 0, 10, stdin=RATINGS.encode()).stdout
+    assert "The scale is now 0 to 10 for all ratings; it was 0.5 to 5." in said
+    assert f"The database is {sqlite_url}" in said
+
+
+def test_a_slip_in_a_name_costs_no_file(sqlite_api, sqlite_url, tmp_path):
+    (kept := tmp_path / "kept.csv").write_text(RATINGS)
+    again = tmp_path / ".." / tmp_path.name / kept.name
+    assert "a file each" in run_command(sqlite_url, "export", kept, "--items", again).stderr
+    assert "is no backup" in run_command(sqlite_url, "backup", kept).stderr
+    assert kept.read_text() == RATINGS
+    for _ in range(2):
+        run_command(sqlite_url, "backup", tmp_path / "backup").check_returncode()

@@ -22,7 +22,7 @@ OBJECT = '{"user":"u","item":"i","rating":3}'
 @pytest.mark.parametrize(
     ("row", "says"),
     [
-        ("u,i,6", "rating '6' is off the scale 0.5 to 5; give the file's own scale with --scale"),
+        ("u,i,6", "rating '6' is off the scale 0.5 to 5; correct it, or set the scale of all"),
         ("u,i,NaN", "rating 'NaN' is not a number"),
         ("u,i,1_0", "rating '1_0' is not a number"),
         ("u,i,", "the rating is missing"),
@@ -189,3 +189,11 @@ def test_nothing_is_left_in_the_temporary_folder(rating, tmp_path, monkeypatch):
     with suppress(InvalidInput), read_ratings(path, DEFAULT_SCALE, ReadOptions(), lambda _: None):
         assert list(scratch.iterdir())
     assert not list(scratch.iterdir())
+
+
+def test_a_file_that_lost_its_line_ends_is_refused():
+    assert "--data-binary" in refusal(ratings, "user,item,rating,timestamp1,1,4.0,9641,3,4.0,965")
+
+
+def test_a_dumps_missing_value_is_no_id():
+    assert "line 2: the user is missing" in refusal(ratings, "a\tx\t4\n\\N\tx\t5\n")

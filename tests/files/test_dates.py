@@ -1,7 +1,9 @@
+from datetime import datetime, time
+
 import pytest
 
 from app.domain.times import now
-from tests.files.reading import at, ratings, refusal
+from tests.files.reading import at, ratings, refusal, workbook
 
 MOMENT = at(2024, 3, 15, 14, 5, 9)
 
@@ -111,3 +113,15 @@ def test_a_clock_may_be_up_to_five_minutes_ahead():
     second = now() // 1_000_000
     read = ratings(file_of(second + 200, second + 4_000), skip_bad_rows=True)
     assert [row.line for row in read.report.bad_rows] == [3]
+
+
+def test_a_date_column_and_a_time_column_are_read_together():
+    text = "user,item,rating,Date,Time\na,x,5,15.3.2024,14:05\na,x,1,15.3.2024,09:00\nb,x,2,,\n"
+    assert ratings(text).rows == [("a", "x", 5, at(2024, 3, 15, 14, 5)), ("b", "x", 2, None)]
+    day = datetime(2024, 3, 15)
+    sheet = [["user", "item", "rating", "date", "time"], ["a", "x", 5, day, time(14, 5)]]
+    assert ratings(workbook(one=sheet)).rows == [("a", "x", 5, at(2024, 3, 15, 14, 5))]
+
+
+def test_a_column_of_years_is_not_read_as_seconds():
+    assert ratings("user,item,rating,date\na,x,5,2019\n").rows == [("a", "x", 5, at(2019, 1, 1))]

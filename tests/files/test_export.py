@@ -15,8 +15,21 @@ from tests.files.reading import catalogue, ratings
 WIDEST = Scale.between(-1000, 1000)
 AWKWARD = [
     *("=1+1", "'=1", "+", "-5", "@", "'", '"', " ", "\xa0", "\u2028", "\ufeff", "\\", ",", ";"),
-    *("|", "::", "007", "NULL", "1.0", "9.78E+12", "#N/A", "Total", "e\u0301", "item_id", "title"),
-    *('["a"]', "['a']", "{a}", "(no genres listed)", "```", "sep=", "#", '{"', "Ã©"),
+    *(
+        "|",
+        "::",
+        "007",
+        "NULL",
+        "1.0",
+        "9.78E+12",
+        "#N/A",
+        "\\N",
+        "Total",
+        "e\u0301",
+        "item_id",
+        "title",
+    ),
+    *('["a"]', "['a']", "{a}", "(no genres listed)", "```", "sep=", "\\N", "#", '{"', "Ã©"),
 ]
 
 

@@ -12,6 +12,7 @@ from app.api.fields import Closed
 from app.api.operation import Routes
 from app.domain import limits
 from app.domain.errors import InvalidInput
+from app.domain.formats import DateOrder
 from app.domain.scale import Scale
 from app.service.transfers import Summary
 from app.service.uploads import import_upload
@@ -26,7 +27,7 @@ class ImportFlags(Closed):
         default_factory=list, max_length=2, description="The lowest and the highest rating."
     )
     columns: str | None = Field(None, examples=["user,item,rating,timestamp"])
-    date_order: files.DateOrder | None = None
+    date_order: DateOrder | None = None
     skip_bad_rows: bool = False
 
     @field_validator("scale", mode="before")
@@ -45,11 +46,10 @@ async def import_file(call: Call, query: Annotated[ImportFlags, Query()]) -> Sum
     """Load a file that `slopeone import` reads. The body is the file itself, not a form."""
     if call.header_values.get(b"content-type", b"").startswith(b"multipart/"):
         raise InvalidInput("the body must be the file itself, as from `curl --data-binary @FILE`")
-    columns = tuple(query.columns.split(",")) if query.columns else None
     return await import_upload(
         call.service,
         call.parts(limits.UPLOAD_BYTES),
         Scale.between(*query.scale) if query.scale else None,
-        files.ReadOptions(columns, query.skip_bad_rows, query.date_order),
+        files.ReadOptions.of(query.columns, query.skip_bad_rows, query.date_order),
         catalogue=query.items,
     )
