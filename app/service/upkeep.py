@@ -6,6 +6,7 @@ import time
 from app.domain import times
 from app.engine.auto import fit
 from app.engine.model import Model
+from app.service import memory
 from app.service.health import Health
 from app.service.logs import event
 from app.service.routine import Routine
@@ -80,6 +81,7 @@ class Upkeep:
         self._worker.revise(lambda newest: newest.refitted(fitted, model, times.now()))
         # Whoever asked for a refresh during this one needs no second of the same ratings.
         self._just_fitted = (model.ratings, model.scale) if self.refresher.is_awaited else None
+        memory.give_back()
         seconds = round(self.refresh_pace.seconds, 2)
         event(logging.INFO, "refreshed", ratings=model.ratings.count, seconds=seconds)
 

@@ -11,6 +11,7 @@ from app.domain.changes import Changes, Mark
 from app.engine.auto import Fitted, fit
 from app.engine.exact.tables import Tables
 from app.engine.model import Model
+from app.service import memory
 from app.service.health import Health
 from app.service.logs import event
 from app.service.routine import Routine
@@ -102,10 +103,12 @@ class Worker:
                 changes = replace(feed.names(after=model.mark.position), ratings=ratings)
         if model and ratings is not None:
             return self.absorb(model.mark, changes)
+        memory.give_back()
         if loaded.refreshed_at == times.NO_TIME:
             loaded = replace(_quickly_fitted(loaded), fitted_edits=0)  # Still to be tuned.
         with self._lock:
             self.model, self._suspect = loaded, False
+        memory.give_back()
         seconds = round(time.monotonic() - started, 2)
         event(logging.INFO, "loaded", source=source, ratings=loaded.ratings.count, seconds=seconds)
         return True

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from app.domain.rows import ABSENT, RatingRows
-from app.engine.exact import FORMULAS
+from app.engine.exact import FORMULAS, hops
 from app.engine.exact.formula import estimate
 from app.engine.exact.tables import Layout, Table, Tables
 from app.engine.ratings import Ratings
@@ -124,3 +124,13 @@ def test_the_table_follows_the_items_that_become_popular():
     tables.rebuild(new)
     with tables.at(new) as table:
         assert table.items.tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("users", [3, 1_200_000])
+def test_two_hops_stay_exact_whether_or_not_a_count_and_a_sum_fit_one_number(users):
+    everyone = np.arange(users).repeat(2)
+    rows = RatingRows.of(everyone, [0, 1] * users, [-(10**6), 10**6] * users, everyone)
+    ratings, own = Ratings.build(rows), np.array([10**6], np.int32)
+    targets = np.array([1, 1, 1], np.int32)  # Thrice, so that walking by user looks cheaper.
+    sums, counts = hops.weighted(ratings, np.array([0], np.int32), own, targets)
+    assert (sums[0], counts[0]) == (3 * 10**6 * users, users)

@@ -10,9 +10,14 @@ from app.domain.arrays import Floats, Int32s, Int64s
 from app.engine.adjacency import Lists, entries_of
 from app.engine.compiled import kernel, key_index, unsigned, wide
 from app.engine.ratings import Ratings
+from app.engine.scatter import add_at
 
-# The cost of an entry when walking users' lists, over that for items'. Sides even it out. On ml-1m.
-SCATTER_COST = 1.3
+# The cost of an entry when walking users' lists, over that for items': without sides, and with.
+# Measured at 1 and at 25 million ratings.
+SCATTER_COST, SIDED_SCATTER_COST = 1.3, 0.8
+# A folded rater is one number: how many sources they share in so many low bits, a sum above them.
+_SHARED_BITS = 24
+_SHARED = 2**_SHARED_BITS - 1
 
 
 def differences(
@@ -34,16 +39,26 @@ def weighted(
     the first hop folds each rater into those two numbers.
     """
     pivots = None if sides is None else ratings.derived(_pivots)
-    folded = np.zeros((2 if sides is None else 6) * ratings.n_users, np.int64)
+    folded = np.zeros((1 if sides is None else 3, ratings.n_users), np.int64)
     # The fold counts i = j like any other pair, so the totals start that much below zero.
-    totals = np.zeros(2 * ratings.n_items, np.int64)
-    _fold(ratings.by_item, items, values, sides, pivots, folded, totals)
-    by_user = _rows_to_walk(ratings.by_user.size, folded) * (SCATTER_COST if sides is None else 1)
-    if by_user <= ratings.by_item.size[targets].sum():
-        _scatter(ratings.by_user, pivots, folded, np.empty_like(totals), totals)
+    totals = np.zeros((2, ratings.n_items), np.int64)
+    work = np.empty(0 if sides is None else ratings.most_raters, np.int64)
+    pairs = _fold(ratings.by_item, items, values, sides, pivots, folded, totals, work)
+    # A scatter keeps each sum in the low bits of one number and its count above, if both fit.
+    largest = max(ratings.highest - ratings.lowest, 0) + int(np.abs(values).max(initial=0))
+    shift = (pairs * largest).bit_length() + 1
+    cost = SCATTER_COST if sides is None else SIDED_SCATTER_COST
+    by_user = cost * _rows_to_walk(ratings.by_user.size, folded)
+    if by_user <= ratings.by_item.size[targets].sum() and (pairs + 1) << shift < 2**63:
+        packed = np.zeros(ratings.n_items, np.int64)
+        _scatter(ratings.by_user, pivots, folded, shift, np.empty_like(packed), packed)
+        packed = packed[targets]
+        shared = (packed + (1 << (shift - 1))) >> shift
+        found = packed - (shared << shift), shared
     else:
-        _gather(ratings.by_item, targets, pivots, folded, totals)
-    return totals[::2][targets].astype(np.float64), totals[1::2][targets].astype(np.float64)
+        found = _gather(ratings.by_item, targets, pivots, folded)
+    sums, counts = (totals[:, targets] + found).astype(np.float64)
+    return sums, counts
 
 
 def plain(
@@ -68,13 +83,12 @@ def _pivots(ratings: Ratings) -> Int32s:
 
 
 @kernel
-def _place(user: int, value: int, pivots: Int32s | None) -> int:
-    """Where a rater's two numbers lie: one place, or one each for below, on and above the mean."""
-    rater = wide(key_index(user))
+def _row(user: int, value: int, pivots: Int32s | None) -> int:
+    """The fold has one row, or one each for ratings below, on and above their rater's mean."""
     if pivots is None:
-        return 2 * rater
-    distance = 2 * value - pivots[rater]
-    return 6 * rater + 2 * wide(distance >= 0) + 2 * wide(distance > 0)
+        return 0
+    distance = 2 * value - pivots[key_index(user)]
+    return wide(distance >= 0) + wide(distance > 0)
 
 
 @kernel
@@ -86,77 +100,82 @@ def _fold(
     pivots: Int32s | None,
     folded: Int64s,
     totals: Int64s,
-) -> None:
+    terms: Int64s,
+) -> int:
+    """Returns how many ratings went in, which no count can exceed."""
+    pairs, one = 0, 1 << _SHARED_BITS
     for p in range(len(items)):
-        item, rating, raters = items[p], own[p], 0
-        if sides is not None and sides[p] == 0:
-            continue
+        item, rating, raters = items[p], wide(own[p]), 0
         users, values = entries_of(by_item, item)
-        for e in range(len(users)):
-            at = _place(users[e], values[e], pivots)
-            counts = 1
-            if sides is not None:
-                counts = wide(at == 6 * users[e] + 2 + 2 * sides[p])
-            folded[unsigned(at)] += counts
-            folded[unsigned(at + 1)] += counts * (rating - values[e])
-            raters += counts
-        totals[2 * item] -= raters * rating
-        totals[2 * item + 1] -= raters
+        if sides is None:
+            add_at(folded[0], users, values, wide(0), len(users), -one, rating * one + 1)
+            raters = len(users)
+        elif sides[p]:
+            row = 1 + sides[p]
+            for e in range(len(users)):
+                counts = wide(_row(users[e], values[e], pivots) == row)
+                terms[e] = -counts & ((rating - values[e]) * one + 1)
+                raters += counts
+            add_at(folded[row], users, terms, wide(0), len(users), wide(1), wide(0))
+        totals[0, item] -= raters * rating
+        totals[1, item] -= raters
+        pairs += raters
+    return pairs
 
 
 @kernel
 def _gather(
-    by_item: Lists, targets: Int32s, pivots: Int32s | None, folded: Int64s, totals: Int64s
-) -> None:
-    for item in targets:
-        users, values = entries_of(by_item, item)
+    by_item: Lists, targets: Int32s, pivots: Int32s | None, folded: Int64s
+) -> tuple[Int64s, Int64s]:
+    sums, counts = np.empty(len(targets), np.int64), np.empty(len(targets), np.int64)
+    for t in range(len(targets)):
+        users, values = entries_of(by_item, targets[t])
         total = count = 0
         for e in range(len(users)):
-            at = _place(users[e], values[e], pivots)
-            shared = folded[unsigned(at)]
-            total += shared * values[e] + folded[unsigned(at + 1)]
-            count += shared
-        totals[2 * item] += total
-        totals[2 * item + 1] += count
+            rater = folded[unsigned(_row(users[e], values[e], pivots)), key_index(users[e])]
+            total += (rater & _SHARED) * values[e] + (rater >> _SHARED_BITS)
+            count += rater & _SHARED
+        sums[t], counts[t] = total, count
+    return sums, counts
 
 
 @kernel
 def _scatter(
-    by_user: Lists, pivots: Int32s | None, folded: Int64s, terms: Int64s, totals: Int64s
+    by_user: Lists, pivots: Int32s | None, folded: Int64s, shift: int, terms: Int64s, packed: Int64s
 ) -> None:
-    """A rater's terms are worked out in a loop of their own, which can then use SIMD."""
-    width = 2 if pivots is None else 6
     for user in range(len(by_user.size)):
-        if not _shares_any(folded, user, width):
+        if not _shares_any(folded, user):
             continue
-        (items, values), at = entries_of(by_user, user), width * user
-        below, above = (
-            (folded[at], folded[at + 1]),
-            (folded[at + width - 2], folded[at + width - 1]),
-        )
-        pivot = 0 if pivots is None else pivots[user]
-        for e in range(len(items)):
-            side = 1 if pivots is None else 2 * values[e] - pivot
-            shared, offset = above if side > 0 else below if side < 0 else (0, 0)
-            terms[2 * e], terms[2 * e + 1] = shared * values[e] + offset, shared
-        for e in range(len(items)):
-            at = 2 * wide(key_index(items[e]))
-            totals[at], totals[at + 1] = (
-                totals[at] + terms[2 * e],
-                totals[at + 1] + terms[2 * e + 1],
-            )
+        items, values = entries_of(by_user, user)
+        below = _line(folded[0, user], shift)
+        if pivots is None:
+            add_at(packed, items, values, wide(0), len(items), *below)
+        else:
+            above, pivot = _line(folded[2, user], shift), pivots[user]
+            for e in range(len(items)):
+                side = 2 * values[e] - pivot
+                factor, offset = above if side > 0 else below
+                terms[e] = np.int32(factor) * values[e] + offset if side else 0
+            add_at(packed, items, terms, wide(0), len(items), wide(1), wide(0))
 
 
 @kernel
-def _shares_any(folded: Int64s, user: int, width: int) -> bool:
-    return bool(folded[width * user] + folded[width * user + width - 2])
+def _line(rater: int, shift: int) -> tuple[int, int]:
+    """What a rater's rating is multiplied by, and what is added to it, in a packed sum."""
+    shared = rater & _SHARED
+    return shared, (rater >> _SHARED_BITS) + (shared << shift)
+
+
+@kernel
+def _shares_any(folded: Int64s, user: int) -> bool:
+    return bool(folded[0, user] | folded[-1, user])
 
 
 @kernel
 def _rows_to_walk(sizes: Int32s, folded: Int64s) -> int:
-    width, total = len(folded) // max(len(sizes), 1), 0
+    total = 0
     for user in range(len(sizes)):
-        total += sizes[user] * _shares_any(folded, user, width)
+        total += sizes[user] * _shares_any(folded, user)
     return total
 
 
