@@ -15,8 +15,7 @@ RUN useradd --uid 10001 --no-create-home --home-dir /data slopeone \
 COPY --from=build /opt/slopeone /opt/slopeone
 ENV PATH=/opt/slopeone/bin:$PATH \
     SLOPEONE_DATABASE_URL=sqlite:////data/slopeone.db \
-    SLOPEONE_CACHE_DIR=/var/cache/slopeone \
-    MALLOC_ARENA_MAX=2
+    SLOPEONE_CACHE_DIR=/var/cache/slopeone
 USER 10001
 WORKDIR /data
 RUN slopeone compile

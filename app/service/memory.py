@@ -1,11 +1,19 @@
-"""Giving freed memory back to the system."""
+"""Keeping glibc from holding on to freed memory. Elsewhere these do nothing."""
 
 import ctypes
 
-_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+_LIBC = ctypes.CDLL(None)
+_IS_GLIBC = hasattr(_LIBC, "malloc_trim")
+_M_ARENA_MAX = -8
+
+
+def share_one_heap() -> None:
+    """With a heap each, threads cannot reuse what another has freed: a tenth more at the peak."""
+    if _IS_GLIBC:
+        _LIBC.mallopt(_M_ARENA_MAX, 1)
 
 
 def give_back() -> None:
-    """After a large job, glibc would keep hundreds of megabytes for the thread that ran it."""
-    if _trim:
-        _trim(0)
+    """For after a large job."""
+    if _IS_GLIBC:
+        _LIBC.malloc_trim(0)

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from app.domain.errors import Unavailable
 from app.engine.model import Model
 from app.engine.warmup import warm_up
+from app.service import memory
 from app.service.health import Health
 from app.service.lanes import Lane
 from app.service.routine import Routine
@@ -58,6 +59,7 @@ class Service:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        memory.share_one_heap()
         warm_up()
         sys.setswitchinterval(SWITCH_SECONDS)
         threadpool_limits(1)
