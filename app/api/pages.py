@@ -1,6 +1,5 @@
 """The console's static files."""
 
-import mimetypes
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +29,6 @@ class _ConsoleFiles(StaticFiles):
 
 
 def mount(app: FastAPI) -> None:
-    # Some Windows machines call scripts text/plain, and browsers then refuse to run them.
-    mimetypes.add_type("text/javascript", ".js")
     files = _ConsoleFiles(directory=Path(__file__).parent / "console")
 
     async def console(request: Request) -> Response:

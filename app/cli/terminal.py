@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from app.domain.formats import DateOrder
+from app.domain.progress import Progress, unwatched
 
 STANDARD_STREAM = Path("-")
 
@@ -49,14 +50,14 @@ def readable(path: Path | None) -> Iterator[Path | None]:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+def progress_bar(label: str) -> Iterator[Progress]:
     """Gives a function of the share done. Only a terminal shows the bar."""
     if not sys.stderr.isatty():
-        yield lambda _: None
+        yield unwatched
         return
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress as Bar
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
+    with Bar(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=1)
         yield lambda share: bar.update(task, completed=share)

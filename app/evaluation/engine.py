@@ -13,7 +13,7 @@ from app.engine.exact import FORMULAS
 from app.engine.exact.formula import estimate
 from app.engine.exact.tables import Tables
 from app.engine.gain import TOP
-from app.engine.lists import rank_by_formula
+from app.engine.page import rank_by_formula
 from app.engine.predictions import AUTO
 from app.engine.profile import Profile
 from app.engine.ranking import best

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s
+from app.domain.progress import Progress, part_of
 from app.domain.rows import RatingRows
 from app.domain.scale import THOUSANDTHS, Scale
 from app.engine.profile import Profile
 from app.evaluation import measures, splits
 from app.evaluation.engine import Engine
 from app.evaluation.measures import FEW_RATINGS
-from app.evaluation.results import Progress, Section, part_of
+from app.evaluation.results import Section
 from app.evaluation.splits import Split
 
 # A user's predictions can cost a pass over all ratings, so on a large set the users are sampled.

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.arrays import Int32s, Int64s
+from app.domain.progress import Progress
 from app.engine.exact import FORMULAS
 from app.engine.gain import TOP
 from app.evaluation import measures
 from app.evaluation.engine import Engine
 from app.evaluation.measures import FEW_RATINGS
-from app.evaluation.results import Estimate, Progress, Section
+from app.evaluation.results import Estimate, Section
 from app.evaluation.splits import Split, grouped, sample
 
 REFRESHES = 3

@@ -1,11 +1,7 @@
 """What an evaluation found."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
-
-# Called with the share of the work that is done, from 0 to 1.
-Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +58,3 @@ def as_dict(report: Report) -> dict[str, Any]:
     content = asdict(report)
     sections = {section.pop("protocol"): section for section in content.pop("sections")}
     return content | {"scale": list(report.scale), "protocols": sections}
-
-
-def part_of(progress: Progress, start: float, end: float) -> Progress:
-    return lambda share: progress(start + share * (end - start))

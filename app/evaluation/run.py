@@ -3,12 +3,13 @@
 import numpy as np
 
 from app.domain.errors import InvalidInput
+from app.domain.progress import Progress, part_of
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.engine.predictions import ALGORITHMS
 from app.evaluation import errors, lists, splits
 from app.evaluation.engine import POPULAR, TRENDING
-from app.evaluation.results import Progress, Report, Section, part_of
+from app.evaluation.results import Report, Section
 
 # An evaluation refreshes nine times. This keeps that to minutes.
 MOST_RATINGS = 3_000_000

@@ -12,13 +12,14 @@ from pathlib import Path
 from app.domain import limits
 from app.domain.ids import CONTROL_CHARACTERS
 from app.domain.items import ItemUpdate
+from app.domain.progress import Progress
 from app.files import categories
 from app.files.cells import IdReader, read_text
 from app.files.formats import opened, scratch_folder
 from app.files.guard import TOTAL
 from app.files.layout import FLAGGED_GENRES
 from app.files.names import CATALOGUE, plain
-from app.files.options import Progress, ReadOptions
+from app.files.options import ReadOptions
 from app.files.report import BadCell, BadRow, Report, Tally
 from app.files.table import Cell, NotText, Table, give_way, shown
 

@@ -13,9 +13,10 @@ import numpy as np
 from app.domain.arrays import Int64s
 from app.domain.errors import InvalidInput
 from app.domain.formats import DateOrder
+from app.domain.progress import unwatched
 from app.domain.times import CLOCK_SLACK, MILLISECONDS_FROM, NO_TIME, SECOND, now
 from app.files.report import BadCell
-from app.files.table import Cell, NotText, Table, give_way, shown, unwatched
+from app.files.table import Cell, NotText, Table, give_way, shown
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)

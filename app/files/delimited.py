@@ -7,10 +7,10 @@ from functools import partial
 from typing import NamedTuple, TextIO
 
 from app.domain.errors import InvalidInput
+from app.domain.progress import Progress
 from app.files.cutter import Cutter, read_line
 from app.files.layout import HEAD_ROWS, Layout, Row, find_header, find_layout, is_number
 from app.files.names import RATINGS, Kind, Wishes
-from app.files.options import Progress
 from app.files.report import BadRow
 from app.files.source import LINE_LENGTH, Text
 from app.files.table import Batch, Table, shown

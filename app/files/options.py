@@ -1,12 +1,8 @@
 """What a user can say about a file that does not say it itself."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from app.domain.formats import DateOrder
-
-# Called with the share of the work that is done, from 0 to 1.
-Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from app.domain.arrays import Int32s
+from app.domain.progress import Progress, part_of
 from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
@@ -17,7 +18,7 @@ from app.files.dates import TimeReader, with_clock
 from app.files.formats import opened, scratch_folder
 from app.files.layout import CLOCK
 from app.files.names import RATINGS
-from app.files.options import Progress, ReadOptions
+from app.files.options import ReadOptions
 from app.files.report import BadCell, BadRow, Report, Tally
 from app.files.sorting import SortedFile, Sorter
 from app.files.table import Batch, Cell, Table, give_way
@@ -59,7 +60,7 @@ def _stage(
     tally, sorter = Tally(options.skip_bad_rows), Sorter(folder)
     with opened(path, folder, RATINGS, options) as table:
         reader = _RowReader(table, scale, options)
-        for batch in table.batches(lambda share: progress(share * _READING)):
+        for batch in table.batches(part_of(progress, 0, _READING)):
             rows, bad = reader.read(batch)
             tally.add(len(rows), [*batch.broken, *bad])
             sorter.add(rows)

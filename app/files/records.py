@@ -9,12 +9,12 @@ from itertools import chain
 from typing import Any, NamedTuple, TextIO
 
 from app.domain.errors import InvalidInput
+from app.domain.progress import Progress, unwatched
 from app.files.layout import HEAD_ROWS, Layout, places_by_name
 from app.files.names import Kind, Wishes, plain
-from app.files.options import Progress
 from app.files.report import BadRow
 from app.files.source import LINE_LENGTH, Text, too_long
-from app.files.table import BATCH_ROWS, Batch, Cell, NotText, Table, shown, unwatched
+from app.files.table import BATCH_ROWS, Batch, Cell, NotText, Table, shown
 
 _BLOCK = 2**14
 _COMMENT = r"(?://|```)[^\n]*\n"

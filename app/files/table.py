@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from app.domain.progress import Progress, unwatched
 from app.files.layout import Layout
-from app.files.options import Progress
 from app.files.report import BadRow
 
 # Small enough to be handled in about half a millisecond: see `give_way`.
@@ -69,10 +69,6 @@ class Table:
             for row in zip(*batch.columns.values(), strict=True)
         )
         return [index for index, row in enumerate(rows) if row != blank and row != header]
-
-
-def unwatched(_share: float) -> None:
-    """Progress that nobody follows."""
 
 
 def give_way() -> None:

@@ -10,12 +10,12 @@ from itertools import islice
 from pathlib import Path
 
 from app.domain.errors import InvalidInput, TooLarge
+from app.domain.progress import Progress, unwatched
 from app.files import sheets
 from app.files.layout import HEAD_ROWS, Layout, Row, find_layout
 from app.files.names import Kind, Wishes
-from app.files.options import Progress
 from app.files.source import FORMATS, check_unpacked
-from app.files.table import BATCH_ROWS, Batch, Table, unwatched
+from app.files.table import BATCH_ROWS, Batch, Table
 
 # Twice what a full sheet of a million ratings takes.
 _UNPACKED_BYTES = 512 * 2**20

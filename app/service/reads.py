@@ -7,8 +7,8 @@ from typing import TypeVar
 from app.engine import predictions
 from app.engine.exact import FROM_TABLE
 from app.engine.filters import ListQuery
-from app.engine.lists import Entry
 from app.engine.model import Model
+from app.engine.page import Entry
 from app.engine.predictions import AUTO, Prediction
 from app.service.service import Service
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from app import files
 from app.domain import limits
+from app.domain.progress import unwatched
 from app.domain.rows import RatingRows
 from app.domain.scale import DEFAULT_SCALE, THOUSANDTHS, Scale
 from app.service.startup import connect_to_existing
@@ -21,7 +22,7 @@ def from_file(
 ) -> tuple[RatingRows, Scale, files.Report]:
     """With no scale from the flag or the settings, it is the span of the file's ratings."""
     allowed = settings.scale(_ANY_SCALE, scale)
-    with files.read_ratings(path, allowed, options, lambda _: None) as staged:
+    with files.read_ratings(path, allowed, options, unwatched) as staged:
         rows = RatingRows.joined(staged.chunks())
     return rows, settings.scale(_span(rows), scale), staged.report
 

@@ -1,6 +1,6 @@
 """Import and export. A file is read, checked and staged first; only its merge holds writes up."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -11,6 +11,7 @@ from app import files
 from app.domain.errors import Conflict
 from app.domain.formats import Form
 from app.domain.items import ItemUpdate
+from app.domain.progress import Progress, part_of, unwatched
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.settings import Settings
@@ -21,7 +22,6 @@ from app.store.items import update_items
 from app.store.ratings import set_scale
 from app.store.transaction import NothingChanged, transaction
 
-Progress = Callable[[float], None]
 T = TypeVar("T")
 
 
@@ -56,11 +56,11 @@ def import_files(
     with ExitStack() as stack:
         if items:
             own = files.ReadOptions(skip_bad_rows=options.skip_bad_rows) if ratings else options
-            catalogue = stack.enter_context(files.read_catalogue(items, own, lambda _: None))
+            catalogue = stack.enter_context(files.read_catalogue(items, own, unwatched))
             reports["items"], updates = catalogue.report, _started(catalogue.chunks())
         if ratings:
             staged = stack.enter_context(
-                files.read_ratings(ratings, scale, options, lambda share: progress(share / 2))
+                files.read_ratings(ratings, scale, options, part_of(progress, 0, 0.5))
             )
             reports["ratings"] = staged.report
             chunks = _started(_counted(staged.chunks(), staged.size, progress))

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from app.domain.arrays import Int32s
+from app.domain.progress import unwatched
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.files import ReadOptions, read_ratings
@@ -24,7 +25,7 @@ SETS = {
 def load(name: str) -> tuple[RatingRows, Scale]:
     """Keys follow the ids, so the splits do not depend on the order of the file."""
     file, scale = SETS[name]
-    with read_ratings(DATA / name / file, scale, ReadOptions(), lambda _: None) as staged:
+    with read_ratings(DATA / name / file, scale, ReadOptions(), unwatched) as staged:
         rows = RatingRows.joined(staged.chunks())
         users, items = _ranks(staged.user_ids)[rows.users], _ranks(staged.item_ids)[rows.items]
     return RatingRows.of(users, items, rows.values, rows.times), scale

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.domain.progress import unwatched
 from app.domain.scale import THOUSANDTHS
 from app.engine.predictions import AUTO
 from app.evaluation import errors, lists, splits
@@ -41,7 +42,7 @@ def hold_out(name: str) -> Iterator[Row]:
 
 def rmse(name: str) -> Iterator[Row]:
     split = splits.random_fifth(*load(name))
-    missed = errors.misses(split, [AUTO], len(split.test), _quietly).errors[AUTO]
+    missed = errors.misses(split, [AUTO], len(split.test), unwatched).errors[AUTO]
     ours = float(np.sqrt(np.mean(missed**2)))
     peers = {
         peer: float(np.sqrt(np.mean((guesses - split.test.values / THOUSANDTHS) ** 2)))
@@ -54,7 +55,7 @@ def rmse(name: str) -> Iterator[Row]:
 def all_but_one(name: str) -> Iterator[Row]:
     split = splits.by_user(*load(name), splits.PAPER_TRAIN, splits.PAPER_TEST)
     assert split is not None
-    rows = errors.all_but_one(split, (AUTO, *FORMS), _quietly).algorithms
+    rows = errors.all_but_one(split, (AUTO, *FORMS), unwatched).algorithms
     found = {algorithm: _value(row["normalised_mae"]) for algorithm, row in rows.items()}
     for form in FORMS:
         close = abs(found[form] - PAPER) <= 0.004
@@ -74,7 +75,7 @@ MEASURES: dict[str, tuple[Callable[[str], Iterator[Row]], tuple[str, ...]]] = {
 def _lists(exam: lists.Exam) -> tuple[float, dict[str, float]]:
     cases = exam.cases_for(AUTO)
     peers = {peer: _value(exam.score(listed, cases)) for peer, listed in peer_lists(exam).items()}
-    return _value(exam.score(lists.sit(exam, [AUTO], _quietly)[AUTO], cases)), peers
+    return _value(exam.score(lists.sit(exam, [AUTO], unwatched)[AUTO], cases)), peers
 
 
 def _at_least(ratio: float, ours: float, peers: dict[str, float]) -> Row:
@@ -85,7 +86,3 @@ def _at_least(ratio: float, ours: float, peers: dict[str, float]) -> Row:
 def _value(estimate: Estimate | None) -> float:
     assert estimate is not None
     return estimate.value
-
-
-def _quietly(share: float) -> None:
-    pass

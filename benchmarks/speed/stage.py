@@ -13,6 +13,7 @@ import numpy as np
 
 from app import files
 from app.domain.cache import cache_folder
+from app.domain.progress import unwatched
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from benchmarks.speed.load import Traffic
@@ -37,7 +38,7 @@ class DataSet:
     @classmethod
     def read(cls, path, scale):
         with files.read_ratings(
-            path, Scale.between(*scale), files.ReadOptions(), lambda _: None
+            path, Scale.between(*scale), files.ReadOptions(), unwatched
         ) as staged:
             return cls(
                 path, scale, staged.user_ids, staged.item_ids, RatingRows.joined(staged.chunks())

@@ -27,8 +27,8 @@ from app.api.routes.ratings import thousandths_on
 from app.domain import limits, times
 from app.engine import lists
 from app.engine.filters import ListQuery
-from app.engine.lists import Entry
 from app.engine.model import Model
+from app.engine.page import Entry
 from app.engine.predictions import AUTO
 from app.engine.ranking import Source
 from app.service import reads

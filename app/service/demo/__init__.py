@@ -9,6 +9,7 @@ from pydantic import SecretStr
 
 from app import files
 from app.domain import times
+from app.domain.progress import unwatched
 from app.service.demo.products import PRODUCTS
 from app.service.demo.shoppers import HIGHEST, LOWEST, ratings
 from app.service.startup import connect
@@ -38,7 +39,7 @@ def stock_shop(folder: Path, settings: Settings) -> Settings:
     )
     with closing(connect(settings)) as database:
         options = files.ReadOptions()
-        import_files(database, settings, history, catalogue, None, options, lambda _: None)
+        import_files(database, settings, history, catalogue, None, options, unwatched)
     return settings
 
 
