@@ -14,7 +14,7 @@ from app.domain.arrays import Int64s
 from app.domain.errors import InvalidInput
 from app.domain.formats import DateOrder
 from app.domain.progress import unwatched
-from app.domain.times import CLOCK_SLACK, MILLISECONDS_FROM, NO_TIME, SECOND, now
+from app.domain.times import CLOCK_SLACK, MILLISECONDS_FROM, NO_TIME, SECOND, format_time, now
 from app.files.report import BadCell
 from app.files.table import Cell, NotText, Table, give_way, shown
 
@@ -38,7 +38,7 @@ _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:|$)|[0-9]{8}T")
 _UNIX_COLUMN = re.compile(r"(?:[0-9]{1,13}\n)++")
 _ISO_COLUMN = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?\n)++", re.ASCII)
 _COMPACT = re.compile(r"(?:19[7-9]|20[0-9])[0-9][01][0-9][0-3][0-9]([0-9]{6})?")
-_TIME_OF_DAY, _MIDNIGHT = re.compile(r"\s*\d\d?:\d\d"), re.compile(r"[T ]00:00(:00)?$")
+_TIME_OF_DAY, _MIDNIGHT = re.compile(r"\s*\d\d?:\d\d"), re.compile(r"[T ]00:00(:00)?Z?$")
 _CLOCK = (
     r"(?:(?:,? (?:at )?|t)(?P<hour>\d\d?):(?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)? ?(?:(?P<half>[ap])\.?m\.?)?"
@@ -99,6 +99,17 @@ class TimeReader:
                 "numbers in seconds or milliseconds"
             )
         return moment
+
+    def with_clock(self, date: Cell, clock: Cell) -> Cell:
+        """One cell from a date's and a time's, unless the date has a time already."""
+        if not (isinstance(date, str) and isinstance(clock, str) and _TIME_OF_DAY.match(clock)):
+            return date
+        day = date.strip()
+        if _NUMBER.fullmatch(day):
+            with suppress(BadCell):
+                day = str(format_time(self.one(day)))
+        day = _MIDNIGHT.sub("", day)
+        return date if ":" in day or _tidied(day) in _NO_VALUE else f"{day} {clock.strip()}"
 
     def _all_at_once(self, cells: Sequence[Cell]) -> Int64s | None:
         """The two commonest columns, without a call for each cell: Unix times and ISO in UTC."""
@@ -215,15 +226,6 @@ class TimeReader:
             f"{doubtful} could have the day or the month first, and no date in the file settles "
             "it; add --date-order dmy or --date-order mdy"
         )
-
-
-def with_clock(date: Cell, clock: Cell) -> Cell:
-    """One cell from a date's and a time's, unless the date has a time already."""
-    if isinstance(date, str) and isinstance(clock, str) and _TIME_OF_DAY.match(clock):
-        day = _MIDNIGHT.sub("", date.strip())
-        if ":" not in day and _tidied(day) not in _NO_VALUE and not day.isdigit():
-            return f"{day} {clock.strip()}"
-    return date
 
 
 def _tidied(text: str) -> str:

@@ -14,7 +14,7 @@ from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
 from app.files.cells import IdReader, read_rating
-from app.files.dates import TimeReader, with_clock
+from app.files.dates import TimeReader
 from app.files.formats import opened, scratch_folder
 from app.files.layout import CLOCK
 from app.files.names import RATINGS
@@ -103,7 +103,7 @@ class _RowReader:
     def read(self, batch: Batch) -> tuple[RatingRows, list[BadRow]]:
         if CLOCK in batch.columns:
             cells = batch.columns
-            cells["timestamp"] = list(map(with_clock, cells["timestamp"], cells[CLOCK]))
+            cells["timestamp"] = list(map(self._times.with_clock, cells["timestamp"], cells[CLOCK]))
         if len(self._values) > _REMEMBERED_RATINGS:
             self._values.clear()
         numbered: list[dict[Any, int]] = [self._users, self._items, self.user_ids, self.item_ids]

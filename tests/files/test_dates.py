@@ -118,6 +118,8 @@ def test_a_clock_may_be_up_to_five_minutes_ahead():
 def test_a_date_column_and_a_time_column_are_read_together():
     text = "user,item,rating,Date,Time\na,x,5,15.3.2024,14:05\na,x,1,15.3.2024,09:00\nb,x,2,,\n"
     assert ratings(text).rows == [("a", "x", 5, at(2024, 3, 15, 14, 5)), ("b", "x", 2, None)]
+    for date in ("45366", "20240315"):
+        assert ratings(text.replace("15.3.2024", date)).rows[0][3] == at(2024, 3, 15, 14, 5)
     day = datetime(2024, 3, 15)
     sheet = [["user", "item", "rating", "date", "time"], ["a", "x", 5, day, time(14, 5)]]
     assert ratings(workbook(one=sheet)).rows == [("a", "x", 5, at(2024, 3, 15, 14, 5))]
