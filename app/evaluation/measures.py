@@ -35,6 +35,9 @@ def mean(values: Floats, users: ArrayLike, ceiling: float = math.inf) -> Estimat
         return Estimate(value, None, None, len(values))
     error = math.sqrt(deviations @ deviations * draws / (draws - 1)) / len(values)
     margin = float(stdtrit(draws - 1, 0.975)) * error
+    if value in (0, ceiling) and ceiling < math.inf:
+        # No spread is no certainty: this share of users could differ and yet go unseen.
+        margin = ceiling * (1 - 0.025 ** (1 / draws))
     return Estimate(value, max(value - margin, 0.0), min(value + margin, ceiling), len(values))
 
 

@@ -16,7 +16,7 @@ MOST_RATINGS = 3_000_000
 
 
 def evaluate(rows: RatingRows, scale: Scale, progress: Progress) -> Report:
-    """`rows` holds no pair twice. The same ratings always give the same report."""
+    """`rows` holds no pair twice. The same rows always give the same report."""
     if len(rows) < splits.FOLDS:
         raise InvalidInput(
             f"an evaluation needs at least {splits.FOLDS} ratings, and there are {len(rows)}; "

@@ -104,5 +104,5 @@ def grouped(rows: RatingRows) -> dict[int, RatingRows]:
 
 
 def _shuffled(rows: RatingRows) -> RatingRows:
-    """The same, whatever order the rows came in."""
+    """The same for the same keys, whatever order the rows came in."""
     return rows[np.argsort(rows.pairs())[np.random.default_rng(SEED).permutation(len(rows))]]

@@ -38,7 +38,7 @@ _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:|$)|[0-9]{8}T")
 _UNIX_COLUMN = re.compile(r"(?:[0-9]{1,13}\n)++")
 _ISO_COLUMN = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?\n)++", re.ASCII)
 _COMPACT = re.compile(r"(?:19[7-9]|20[0-9])[0-9][01][0-9][0-3][0-9]([0-9]{6})?")
-_TIME_OF_DAY, _MIDNIGHT = re.compile(r"\s*\d\d?:\d\d"), re.compile(r"[T ]00:00(:00)?Z?$")
+_TIME_OF_DAY = re.compile(r"\s*\d\d?:\d\d")
 _CLOCK = (
     r"(?:(?:,? (?:at )?|t)(?P<hour>\d\d?):(?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)? ?(?:(?P<half>[ap])\.?m\.?)?"
@@ -61,6 +61,7 @@ class TimeReader:
         self._table, self._order = table, order
         self._latest = now() + CLOCK_SLACK
         self._notes: set[str] = set()
+        self.used_clocks = False
 
     @property
     def notes(self) -> list[str]:
@@ -100,16 +101,18 @@ class TimeReader:
             )
         return moment
 
-    def with_clock(self, date: Cell, clock: Cell) -> Cell:
-        """One cell from a date's and a time's, unless the date has a time already."""
-        if not (isinstance(date, str) and isinstance(clock, str) and _TIME_OF_DAY.match(clock)):
-            return date
-        day = date.strip()
-        if _NUMBER.fullmatch(day):
+    def with_clocks(self, dates: Sequence[Cell], clocks: Sequence[Cell]) -> list[Cell]:
+        """One column from those of dates and of times. A date that has a time keeps it."""
+        days: dict[Cell, str] = {}
+        for date in set(dates):
             with suppress(BadCell):
-                day = str(format_time(self.one(day)))
-        day = _MIDNIGHT.sub("", day)
-        return date if ":" in day or _tidied(day) in _NO_VALUE else f"{day} {clock.strip()}"
+                if (moment := self.one(date)) % _DAY == 0:
+                    days[date] = str(format_time(moment)).partition("T")[0]
+        joined = list(dates)
+        for row, (date, clock) in enumerate(zip(dates, clocks, strict=True)):
+            if date in days and isinstance(clock, str) and _TIME_OF_DAY.match(clock):
+                joined[row], self.used_clocks = f"{days[date]} {clock.strip()}", True
+        return joined
 
     def _all_at_once(self, cells: Sequence[Cell]) -> Int64s | None:
         """The two commonest columns, without a call for each cell: Unix times and ISO in UTC."""
@@ -163,7 +166,7 @@ class TimeReader:
             return self._since_epoch(datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}"))
         if self._unit == "year":
             self._notes.add("years as their first day")
-            return self._since_epoch(datetime(int(text), 1, 1))
+            return self._since_epoch(datetime(int(number), 1, 1))
         if self._unit == "serial" and number < 100_000:
             self._notes.add("times as a spreadsheet's day numbers, in UTC")
             return round((number - _SERIAL_EPOCH) * 86_400) * SECOND
@@ -179,7 +182,7 @@ class TimeReader:
         tomorrow = _SERIAL_EPOCH + self._latest // _DAY + 1
         if 2 * sum(_FIRST_SERIAL <= day <= tomorrow for day in days) > len(days):
             return "serial"
-        if numbers and all(1_970 <= day <= datetime.now(UTC).year for day in days):
+        if 2 * sum(_EPOCH.year <= day <= datetime.now(UTC).year for day in days) > len(days):
             return "year"
         return "compact" if numbers and all(map(_COMPACT.fullmatch, numbers)) else "unix"
 

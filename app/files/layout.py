@@ -37,6 +37,7 @@ FLAGGED_GENRES = [
 _U_ITEM_WIDTH = 24
 # The role of a column of times beside one of dates.
 CLOCK = "time of day"
+_DATE = re.compile("^date|date$")
 
 
 class Row(NamedTuple):
@@ -147,7 +148,7 @@ def places_by_name(names: Sequence[str], kind: Kind, wishes: Wishes, line: int) 
         _refuse_ratings(names, line)
     chosen = {role: found[role][0] for role in kind.roles if role in found}
     clocks = [at for at, name in enumerate(names) if len(name) < 200 and plain(name) == "time"]
-    if clocks and "timestamp" in chosen and "date" in plain(names[chosen["timestamp"]]):
+    if clocks and "timestamp" in chosen and _DATE.search(plain(names[chosen["timestamp"]])):
         chosen[CLOCK] = clocks[0]
     return chosen
 

@@ -67,7 +67,7 @@ def _stage(
             give_way()
     staged = sorter.finish()
     progress(1.0)
-    report = tally.report(staged.size, [table.form, *table.layout.describe(), *reader.notes])
+    report = tally.report(staged.size, reader.reading())
     return StagedRatings(list(reader.user_ids), list(reader.item_ids), report, staged)
 
 
@@ -96,14 +96,17 @@ class _RowReader:
         self._values = _Memo(lambda cell: read_rating(cell, scale))
         self._times = TimeReader(table, options.date_order)
 
-    @property
-    def notes(self) -> list[str]:
-        return [*self._user.notes, *self._item.notes, *self._times.notes]
+    def reading(self) -> list[str]:
+        table = self._table
+        if not self._times.used_clocks:
+            table.layout.places.pop(CLOCK, None)
+        notes = [*self._user.notes, *self._item.notes, *self._times.notes]
+        return [table.form, *table.layout.describe(), *notes]
 
     def read(self, batch: Batch) -> tuple[RatingRows, list[BadRow]]:
         if CLOCK in batch.columns:
             cells = batch.columns
-            cells["timestamp"] = list(map(self._times.with_clock, cells["timestamp"], cells[CLOCK]))
+            cells["timestamp"] = self._times.with_clocks(cells["timestamp"], cells[CLOCK])
         if len(self._values) > _REMEMBERED_RATINGS:
             self._values.clear()
         numbered: list[dict[Any, int]] = [self._users, self._items, self.user_ids, self.item_ids]

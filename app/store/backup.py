@@ -18,6 +18,9 @@ from app.store.schema import DISMISSALS, ITEMS, MARKS, RATINGS, USERS, WATERMARK
 from app.store.sqlite import Sqlite
 from app.store.transaction import transaction
 
+# A backup's application id, and where that ends in SQLite's header.
+_MARK, _MARK_END = b"S1bk", 72
+
 
 def back_up(database: Database, path: Path) -> int:
     """The file appears whole or not at all. Returns the number of ratings."""
@@ -30,6 +33,8 @@ def back_up(database: Database, path: Path) -> int:
         with closing(Sqlite(folder / "backup")) as copy:
             migrate(copy)
             count = _copy(database, copy, overwrite=True)
+            with copy.write() as session:
+                session.run(f"PRAGMA application_id = {int.from_bytes(_MARK)}")
         copy.path.chmod(0o600)
         copy.path.replace(path)
     directory = os.open(path.parent, os.O_RDONLY)
@@ -57,12 +62,12 @@ def restore(database: Database, path: Path, *, overwrite: bool) -> int:
 
 
 def _is_replaceable(path: Path) -> bool:
-    """An empty file, as from mktemp, or an earlier backup, whose first pages name its tables."""
-    if not path.is_file():
+    """An empty file, as from mktemp, or an earlier backup that no service has opened."""
+    if not path.is_file() or Path(f"{path}.lock").exists():
         return False
     with path.open("rb") as file:
-        start = file.read(2**16)
-    return not start or (start.startswith(b"SQLite format 3") and WATERMARK.encode() in start)
+        header = file.read(_MARK_END)
+    return not header or header[_MARK_END - len(_MARK) :] == _MARK
 
 
 def _is_sound(backup: Database) -> bool:

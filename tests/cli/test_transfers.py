@@ -127,5 +127,8 @@ def test_a_slip_in_a_name_costs_no_file(sqlite_api, sqlite_url, tmp_path):
     assert "a file each" in run_command(sqlite_url, "export", kept, "--items", again).stderr
     assert "is no backup" in run_command(sqlite_url, "backup", kept).stderr
     assert kept.read_text() == RATINGS
+    run_command(f"sqlite:///{tmp_path}/other.db", "import", kept).check_returncode()
+    (tmp_path / "other.db.lock").unlink()
+    assert "is no backup" in run_command(sqlite_url, "backup", tmp_path / "other.db").stderr
     for _ in range(2):
         run_command(sqlite_url, "backup", tmp_path / "backup").check_returncode()

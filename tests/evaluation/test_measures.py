@@ -28,3 +28,7 @@ def test_one_user_gives_no_interval_and_no_case_no_figure():
     found = measures.root_mean_square(np.array([1.0, -7.0]), [4, 4])
     assert (found.value, found.low, found.high) == (5, None, None)
     assert measures.mean(np.zeros(0), []) is None
+
+
+def test_no_hit_among_a_few_users_claims_no_certainty():
+    assert measures.mean(np.zeros(3), [1, 2, 3], ceiling=1.0).high == pytest.approx(0.708, abs=1e-3)

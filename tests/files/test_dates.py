@@ -118,12 +118,14 @@ def test_a_clock_may_be_up_to_five_minutes_ahead():
 def test_a_date_column_and_a_time_column_are_read_together():
     text = "user,item,rating,Date,Time\na,x,5,15.3.2024,14:05\na,x,1,15.3.2024,09:00\nb,x,2,,\n"
     assert ratings(text).rows == [("a", "x", 5, at(2024, 3, 15, 14, 5)), ("b", "x", 2, None)]
-    for date in ("45366", "20240315"):
+    for date in ("45366", "45366.0", "20240315", "3/15/2024 0:00", "2024-03-15T00:00:00Z"):
         assert ratings(text.replace("15.3.2024", date)).rows[0][3] == at(2024, 3, 15, 14, 5)
+    assert "ignoring 'Time'" in ratings(text.replace(":", "")).report.reading
     day = datetime(2024, 3, 15)
     sheet = [["user", "item", "rating", "date", "time"], ["a", "x", 5, day, time(14, 5)]]
     assert ratings(workbook(one=sheet)).rows == [("a", "x", 5, at(2024, 3, 15, 14, 5))]
 
 
 def test_a_column_of_years_is_not_read_as_seconds():
-    assert ratings("user,item,rating,date\na,x,5,2019\n").rows == [("a", "x", 5, at(2019, 1, 1))]
+    assert times(2019, "2020.0") == [at(2019, 1, 1), at(2020, 1, 1)]
+    assert "line 4: time '1969' is before 1970" in refusal(ratings, file_of(2019, 2020, 1969))

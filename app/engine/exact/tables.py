@@ -84,7 +84,7 @@ class Table:
         )
 
     def is_near(self, ratings: Ratings) -> bool:
-        """Whether moving there is quick, and leaves no item outside."""
+        """Whether moving there is quick, and adds no items."""
         own = self.ratings
         return (
             abs(ratings.changes - own.changes) <= QUICK_CHANGES
@@ -137,7 +137,7 @@ class Tables:
         self.budget = budget
         self._table = table
         self._lock = threading.RLock()
-        self._far_to_go = False
+        self._was_busy = False
 
     @classmethod
     def built(cls, ratings: Ratings, budget: int) -> "Tables":
@@ -151,26 +151,22 @@ class Tables:
         with self._lock:
             table = self._table
             if table is not None and table.ratings is not ratings and table.can_hold(ratings):
-                self._move(table, ratings)
+                try:
+                    table.move_to(ratings)
+                except BaseException:
+                    self._table = None  # It is half updated.
+                    raise
             if table is not None and table.ratings is ratings:
                 yield table
                 return
         yield Table(ratings, Layout(np.empty(0, np.int32), 0, 1, CELL_BYTES[0]))
 
-    def _move(self, table: Table, ratings: Ratings) -> None:
-        self._far_to_go = not table.is_near(ratings)
-        try:
-            table.move_to(ratings)
-        except BaseException:
-            self._table = None  # It is half updated.
-            raise
-        finally:
-            self._far_to_go = False
-
     @contextmanager
     def if_at_hand(self, ratings: Ratings, profile_size: int) -> Iterator[bool]:
         """Whether the table alone can answer for such a profile at once. It stays so inside."""
-        if self._far_to_go or not self._lock.acquire(timeout=QUICK_SECONDS):
+        # One wait in vain is enough: the caller is the event loop.
+        self._was_busy = not self._lock.acquire(timeout=0 if self._was_busy else QUICK_SECONDS)
+        if self._was_busy:
             yield False
             return
         try:
