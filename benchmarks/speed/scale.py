@@ -7,8 +7,7 @@ import psutil
 
 from app.engine.exact import FORMULAS
 from benchmarks.speed import generate, load, stage
-from benchmarks.speed.report import seconds, show
-from tests.support.client import eventually
+from benchmarks.speed.report import show
 
 SIZES = [int(size) for size in os.environ.get("SIZES", "2_500_000 25_000_000").split()]
 
@@ -39,16 +38,24 @@ def latencies(server, traffic):
         show("  p99, weighted prediction beside them", p99(prediction), "ms", at_most=10)
 
 
+def refresh_beside_writes(server, traffic):
+    """The first one, which starts by itself. Writes make it keep an old version of the matrix."""
+    started = time.perf_counter()
+    while not server.client.stats()["quality"]:
+        server.client.rate([traffic.rating() for _ in range(10)])
+        time.sleep(0.5)
+    return time.perf_counter() - started
+
+
 def run(kind, url, count, path, folder):
-    took, memory = stage.command(url, "import", path)
+    traffic, (took, memory) = traffic_for(count), stage.command(url, "import", path)
     show(f"{kind}, {count:,} ratings: import", took, "s")
     show("  its peak memory", memory, "MB", at_most=3_000)
     started = time.perf_counter()
     with stage.served(url, folder, settled=False) as server:
         show("  first start, with no snapshot", time.perf_counter() - started, "s")
-        eventually(lambda: not server.client.stats()["worker"]["changes_since_refresh"], 3_600)
-        show("  refresh", seconds(server.client.refresh), "s")
-        latencies(server, traffic_for(count))
+        show("  refresh, beside writes", refresh_beside_writes(server, traffic), "s")
+        latencies(server, traffic)
         show(
             "  memory while serving",
             psutil.Process(server.process.pid).memory_info().rss / 1e6,
