@@ -33,6 +33,7 @@ _MEANINGS = {
     409: "It would destroy or strand what is stored.",
     413: "The body is too large.",
     422: "The input is wrong; `detail` says where, and what to do.",
+    431: "The address or the headers are too long.",
     503: "Not now: try again after `Retry-After` seconds.",
 }
 
@@ -46,7 +47,7 @@ class Routes(APIRouter):
         `document` adds to the operation's entry in the OpenAPI document.
         """
         keyed = access is not Access.OPEN
-        codes = {422, *errors, *((401, 403, 503) if keyed else ())}
+        codes = {422, 431, *errors, *((401, 403, 503) if keyed else ())}
         if method in ("POST", "PUT"):
             codes.add(413)
         security: list[dict[str, list[str]]] = [{"bearer": []}, {"header": []}] if keyed else []

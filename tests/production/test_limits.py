@@ -9,7 +9,9 @@ import select
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -225,3 +227,11 @@ def test_every_limit_is_documented():
             unit, size = ("GiB", 2**30) if value >= 2**30 else ("MiB", MIB)
             shown = f"{value // size} {unit}" if name.endswith("BYTES") else f"{value:,}"
             assert any(f"`{name}`" in line and shown in line for line in page.splitlines()), name
+
+
+def test_an_address_too_long_for_the_parser_is_refused_with_its_cause(sqlite_site):
+    address = urlsplit(sqlite_site.serve().url)
+    with closing(HTTPConnection(address.hostname, address.port)) as connection:
+        connection.request("GET", "/popular?" + "exclude=1&" * 7_000)
+        answer = connection.getresponse()
+        assert (answer.status, b"too long" in answer.read()) == (431, True)
