@@ -2,9 +2,9 @@ PYTHON ?= python3
 HOST ?= 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+INSTALL := $(BIN)/uv pip install --quiet
 
-.PHONY: run demo test lint up bench soak lock
+.PHONY: run demo test test-all test-bounds lint up bench soak lock
 
 run: .venv/.runtime
 	$(BIN)/slopeone serve --host $(HOST) --port $(PORT)
@@ -12,12 +12,18 @@ run: .venv/.runtime
 demo: .venv/.runtime
 	$(BIN)/slopeone demo --port $(PORT)
 
-# Kernels check no bounds, so their tests run a second time, compiled afresh with the checks on.
-test: lint
-	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && export SLOPEONE_CACHE_DIR="$$cache" && \
-	{ NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -p no:cacheprovider tests/engine & checked=$$!; \
-	  $(BIN)/slopeone compile; compiled=$$?; wait $$checked && [ $$compiled = 0 ]; } && \
-	$(BIN)/pytest -q -n 3 --dist worksteal
+# The two halves run side by side, each with its own fresh compilation of the kernels.
+test: .venv/.dev
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+	SLOPEONE_CACHE_DIR="$$cache" $(MAKE) --no-print-directory -j2 test-all test-bounds
+
+test-all: .venv/.dev
+	$(BIN)/slopeone compile
+	$(BIN)/pytest -q -n 4 --dist worksteal
+
+# Kernels check no bounds, so their tests run a second time with the checks on.
+test-bounds: lint
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 $(BIN)/pytest -q -p no:cacheprovider tests/engine
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -52,7 +58,7 @@ lock: .venv/.uv
 	@touch $@
 
 .venv/.runtime: requirements.lock pyproject.toml | .venv/.uv
-	$(INSTALL) --python .venv -r requirements.lock --editable .
+	$(INSTALL) --compile-bytecode --python .venv -r requirements.lock --editable .
 	@touch $@
 
 .venv/.dev: requirements-dev.lock pyproject.toml | .venv/.uv

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.client import ids, path
+from tests.support.client import eventually, ids, path
 
 FIVE_USERS = (
     "u0: A4 B5 C2 D4 F5; u1: A2 C3 D4 E3; u2: A1 B4 D5 E3 F4; u3: B5 E2 F4; u4: B3 C1 D3 F3"
@@ -176,12 +176,9 @@ def test_a_wide_catalogue_stays_within_the_table_budget(serve, sqlite_url):
         for item in range(65_000)
         for other in (0, 1)
     )
-    with serve(sqlite_url) as api:
-        assert (
-            api.post("/imports", content="user,item,rating\n" + "".join(lines)).status_code == 200
-        )
     with serve(sqlite_url, table_memory_mb=4) as api:
-        api.refresh()
+        api.post("/imports", content="user,item,rating\n" + "".join(lines)).raise_for_status()
+        eventually(lambda: api.stats()["worker"]["table_items"] > 100, 60)
         assert api.stats()["items"] == 65_000
         assert 0 < api.stats()["worker"]["table_bytes"] <= 4 * 2**20
         for algorithm in ("auto", "slope_one", "weighted_slope_one", "item_cosine"):

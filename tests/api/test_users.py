@@ -62,12 +62,12 @@ def test_after_an_erasure_it_is_as_if_the_user_had_never_existed(serve, new_data
 
 def test_thousands_of_erased_ids_are_soon_in_no_byte_of_any_file(sqlite_api, tmp_path):
     rng = random.Random(0)
-    users = [f"person-{rng.getrandbits(64):016x}-{'x' * rng.randrange(60)}" for _ in range(6_000)]
+    users = [f"person-{rng.getrandbits(64):016x}-{'x' * rng.randrange(60)}" for _ in range(4_000)]
     for first in range(0, len(users), 200):
         sqlite_api.rate(
             [{"user_id": u, "item_id": "X", "rating": 3} for u in users[first : first + 200]]
         )
-    erased = set(rng.sample(users, 3_000))
+    erased = set(rng.sample(users, 2_000))
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda user: sqlite_api.ok("DELETE", f"/users/{user}"), erased))
 

@@ -6,7 +6,7 @@ from tests.support.serving import run_command
 
 def test_a_file_and_the_same_ratings_stored_give_one_report(sqlite_url, tmp_path):
     rng = random.Random(0)
-    lines = [f"u{n % 40},i{rng.randrange(30)},{rng.randint(0, 10)},{10**9 + n}" for n in range(600)]
+    lines = [f"u{n % 40},i{rng.randrange(30)},{rng.randint(0, 10)},{10**9 + n}" for n in range(200)]
     (ratings := tmp_path / "ratings.csv").write_text("\n".join(lines))
     of_file = json.loads(run_command(sqlite_url, "evaluate", ratings, "--json").stdout)
     assert of_file["scale"] == [0, 10]

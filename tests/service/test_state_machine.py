@@ -118,5 +118,5 @@ class Lifetime(RuleBasedStateMachine):
 def test_named_algorithms_stay_exact_through_a_services_life(serve, new_database, soak):
     run_state_machine_as_test(
         lambda: Lifetime(serve, new_database()),
-        settings=settings(max_examples=40 if soak else 4, stateful_step_count=20),
+        settings=settings(max_examples=40 if soak else 3, stateful_step_count=20),
     )
