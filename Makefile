@@ -2,7 +2,7 @@ PYTHON ?= python3
 HOST ?= 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
 .PHONY: run demo test test-all test-bounds lint up bench soak lock
 
@@ -15,7 +15,8 @@ demo: .venv/.runtime
 # The two halves run side by side, each with its own fresh compilation of the kernels.
 test: .venv/.dev
 	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
-	SLOPEONE_CACHE_DIR="$$cache" $(MAKE) --no-print-directory -j2 test-all test-bounds
+	SLOPEONE_CACHE_DIR="$$cache" PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 \
+	$(MAKE) --no-print-directory -j2 test-all test-bounds
 
 test-all: .venv/.dev
 	$(BIN)/slopeone compile
@@ -58,7 +59,7 @@ lock: .venv/.uv
 	@touch $@
 
 .venv/.runtime: requirements.lock pyproject.toml | .venv/.uv
-	$(INSTALL) --compile-bytecode --python .venv -r requirements.lock --editable .
+	$(INSTALL) --python .venv -r requirements.lock --editable .
 	@touch $@
 
 .venv/.dev: requirements-dev.lock pyproject.toml | .venv/.uv

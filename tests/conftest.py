@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from tests.support import postgres
 from tests.support.programs import require
@@ -17,6 +18,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# As a service does. The number of threads changes the last bits of a fit.
+threadpool_limits(1)
 
 for name in [name for name in os.environ if name.startswith("SLOPEONE_") and "CACHE" not in name]:
     del os.environ[name]

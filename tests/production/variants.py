@@ -78,7 +78,7 @@ def freeze_after(marker):
     @event.listens_for(Engine, "after_cursor_execute")
     def _(connection, cursor, statement, *rest):
         if marker in statement and not next(count):
-            os.kill(os.getpid(), signal.SIGSTOP)
+            signal.raise_signal(signal.SIGSTOP)
 
 
 def freeze_inside_a_copy():
@@ -87,7 +87,7 @@ def freeze_inside_a_copy():
 
     def freezing(self, data):
         if not next(count):
-            os.kill(os.getpid(), signal.SIGSTOP)
+            signal.raise_signal(signal.SIGSTOP)
         write(self, data)
 
     psycopg.Copy.write = freezing
