@@ -2,9 +2,10 @@ PYTHON ?= python3
 HOST ?= 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
+NO_KERNELS := tests/files tests/store
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
-.PHONY: run demo test test-all test-bounds lint up bench soak lock
+.PHONY: run demo test test-bounds lint up bench soak lock
 
 run: .venv/.runtime
 	$(BIN)/slopeone serve --host $(HOST) --port $(PORT)
@@ -12,19 +13,17 @@ run: .venv/.runtime
 demo: .venv/.runtime
 	$(BIN)/slopeone demo --port $(PORT)
 
-# The two halves run side by side, each with its own fresh compilation of the kernels.
+# While one core compiles the kernels, the other runs the checks that need none.
 test: .venv/.dev
 	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
-	SLOPEONE_CACHE_DIR="$$cache" PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 \
-	$(MAKE) --no-print-directory -j2 test-all test-bounds
+	export SLOPEONE_CACHE_DIR="$$cache" PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 && \
+	{ $(BIN)/slopeone compile & $(MAKE) lint && $(BIN)/pytest -q $(NO_KERNELS); \
+	  checked=$$?; wait $$! && [ $$checked = 0 ]; } && \
+	$(BIN)/pytest -q -n 4 --dist worksteal $(NO_KERNELS:%=--ignore=%)
 
-test-all: .venv/.dev
-	$(BIN)/slopeone compile
-	$(BIN)/pytest -q -n 4 --dist worksteal
-
-# Kernels check no bounds, so their tests run a second time with the checks on.
-test-bounds: lint
-	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 $(BIN)/pytest -q -p no:cacheprovider tests/engine
+# Kernels check no bounds, so this compiles them afresh with the checks on.
+test-bounds: .venv/.dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/engine
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -43,7 +42,7 @@ up: .env
 bench: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
-soak: .venv/.dev
+soak: test-bounds
 	$(BIN)/pytest -q -s tests/service tests/production --soak
 
 lock: .venv/.uv

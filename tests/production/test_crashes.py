@@ -133,7 +133,8 @@ def test_an_answer_sent_before_the_commit_is_caught(sqlite_site, new_site):
         for _ in range(20):
             crashes.survive(crashes.writes)
 
-    with pytest.raises(BrokenPromise, match="acknowledged changes are missing"):
+    # A lost write looks like half of the next one, if that touches the same ratings.
+    with pytest.raises(BrokenPromise, match=r"acknowledged changes are missing|half stored"):
         crash_often()
 
 
