@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from app.domain.errors import InvalidInput
 
 SECOND = 1_000_000
+DAY = 86_400 * SECOND
 # Below every real time, so "the later time wins" needs no case for a row that has none.
 NO_TIME = -1
 CLOCK_SLACK = 300 * SECOND
@@ -21,6 +22,10 @@ _FORMS = "give RFC 3339 with a zone (2026-05-01T12:00:00Z), or Unix seconds or m
 
 def now() -> int:
     return time.time_ns() // 1_000
+
+
+def since_epoch(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
 
 
 def parse_time(value: object) -> int:
@@ -42,7 +47,7 @@ def parse_time(value: object) -> int:
 
 def _parse_rfc_3339(text: str) -> int:
     try:
-        return (datetime.fromisoformat(text.upper()) - _EPOCH) // _MICROSECOND
+        return since_epoch(datetime.fromisoformat(text.upper()))
     except (ValueError, TypeError):  # TypeError: it has no zone
         hint = "; in an address, write + as %2B" if " " in text[19:] else ""
         raise InvalidInput(f"not a time; {_FORMS}{hint}") from None

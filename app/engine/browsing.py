@@ -15,7 +15,6 @@ from app.engine.ranking import best
 # More distinct ratings than this, as on a slider, are grouped into this many equal bins.
 MOST_BARS = 21
 PERIODS = 60
-_DAY = 86_400 * times.SECOND
 
 
 class StoredRating(TypedDict):
@@ -127,13 +126,13 @@ def distribution(model: Model) -> Distribution:
     values, days = Counter[int](), Counter[int]()
     for rows in model.ratings.chunks():
         values += _tally(rows.values)
-        days += _tally((rows.times // _DAY).astype(np.int32))
-    untimed = days.pop(times.NO_TIME // _DAY, 0)
+        days += _tally((rows.times // times.DAY).astype(np.int32))
+    untimed = days.pop(times.NO_TIME // times.DAY, 0)
     first, last = min(days, default=0), max(days, default=-1)
     width = max(1, -(-(last + 1 - first) // PERIODS))
     over_time: list[Period] = [
         {
-            "start": str(times.format_time(start * _DAY)),
+            "start": str(times.format_time(start * times.DAY)),
             "count": sum(days[day] for day in range(start, start + width)),
         }
         for start in range(first, last + 1, width)

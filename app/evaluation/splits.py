@@ -11,7 +11,7 @@ from app.domain.arrays import Bools, Int32s
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.auto.numerics import LIKED
+from app.engine.auto.numerics import are_liked
 from app.engine.auto.trials import DISTINCT_TIMES
 
 Key = TypeVar("Key", bound=np.generic)
@@ -41,7 +41,7 @@ class Split:
     @property
     def liked(self) -> Bools:
         """Of the test ratings."""
-        return self.test.values - self.scale.low >= LIKED * (self.scale.high - self.scale.low)
+        return are_liked(self.test.values, self.scale)
 
 
 def by_time(rows: RatingRows, scale: Scale) -> Split | None:

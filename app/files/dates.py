@@ -14,13 +14,19 @@ from app.domain.arrays import Int64s
 from app.domain.errors import InvalidInput
 from app.domain.formats import DateOrder
 from app.domain.progress import unwatched
-from app.domain.times import CLOCK_SLACK, MILLISECONDS_FROM, NO_TIME, SECOND, format_time, now
+from app.domain.times import (
+    CLOCK_SLACK,
+    DAY,
+    MILLISECONDS_FROM,
+    NO_TIME,
+    SECOND,
+    format_time,
+    now,
+    since_epoch,
+)
 from app.files.report import BadCell
 from app.files.table import Cell, NotText, Table, give_way, shown
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
-_DAY = 86_400 * SECOND
 # A spreadsheet's day numbers for 1 January 1970 and 1990.
 _SERIAL_EPOCH, _FIRST_SERIAL = 25_569, 32_874
 _CELLS_BETWEEN_PAUSES = 128
@@ -106,7 +112,7 @@ class TimeReader:
         days: dict[Cell, str] = {}
         for date in set(dates):
             with suppress(BadCell):
-                if (moment := self.one(date)) % _DAY == 0:
+                if (moment := self.one(date)) % DAY == 0:
                     days[date] = str(format_time(moment)).partition("T")[0]
         joined = list(dates)
         for row, (date, clock) in enumerate(zip(dates, clocks, strict=True)):
@@ -152,7 +158,7 @@ class TimeReader:
             moment = moment.replace(tzinfo=UTC)
         else:
             self._notes.add("dates in their own zones")
-        return (moment - _EPOCH) // _MICROSECOND
+        return since_epoch(moment)
 
     def _from_number(self, text: str, rounded: bool) -> int:
         number = Decimal(text.replace(",", "."))
@@ -179,10 +185,10 @@ class TimeReader:
         """What numbers count. As seconds, 2024, 45366 and 20240315 would all be in 1970."""
         numbers = [text for text in self._table.sample("timestamp") if _NUMBER.fullmatch(text)]
         days = [float(text.replace(",", ".")) for text in numbers]
-        tomorrow = _SERIAL_EPOCH + self._latest // _DAY + 1
+        tomorrow = _SERIAL_EPOCH + self._latest // DAY + 1
         if 2 * sum(_FIRST_SERIAL <= day <= tomorrow for day in days) > len(days):
             return "serial"
-        if 2 * sum(_EPOCH.year <= day <= datetime.now(UTC).year for day in days) > len(days):
+        if 2 * sum(1970 <= day <= datetime.now(UTC).year for day in days) > len(days):
             return "year"
         return "compact" if numbers and all(map(_COMPACT.fullmatch, numbers)) else "unix"
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from app.domain.cache import cache_folder
 from app.domain.rows import RatingRows
 from app.domain.scale import THOUSANDTHS
+from app.engine.auto.numerics import are_liked
 from app.evaluation.lists import Exam
 from app.evaluation.splits import Split
 from benchmarks.quality.data import ROOT
@@ -27,7 +28,7 @@ def peer_lists(exam: Exam) -> dict[str, NDArray[Any]]:
         "lists",
         users=rows.users,
         items=rows.items,
-        liked=Split(split.train, rows, split.scale).liked,
+        liked=are_liked(rows.values, split.scale),
         asking=exam.users,
         known=loaded + exam.fed,
         refreshes=loaded + np.array(exam.refreshes),

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.domain.arrays import Int32s
+from app.domain.arrays import Bools, Int32s
+from app.domain.scale import Scale
 from app.engine.compiled import kernel, vectorised
 
 Singles = NDArray[np.float32]
@@ -12,6 +13,10 @@ Singles = NDArray[np.float32]
 LIKED = 0.75
 # Halving a range this often exhausts the precision of a float32 that matters for a ranking.
 _BISECTIONS = 30
+
+
+def are_liked(values: Int32s, scale: Scale) -> Bools:
+    return values - scale.low >= LIKED * (scale.high - scale.low)
 
 
 def most_rated(counts: Int32s, most: int, fewest_raters: int) -> Int32s:

@@ -14,7 +14,7 @@ from app.domain.times import NO_TIME
 from app.engine.adjacency import Lists
 from app.engine.auto.journal import scrambled
 from app.engine.auto.live import Live
-from app.engine.auto.numerics import LIKED
+from app.engine.auto.numerics import are_liked
 from app.engine.compiled import kernel
 from app.engine.profile import Profile
 from app.engine.ratings import Ratings
@@ -68,7 +68,7 @@ class Trial:
 
     @property
     def liked(self) -> Bools:
-        return self.aside.values - self.scale.low >= LIKED * (self.scale.high - self.scale.low)
+        return are_liked(self.aside.values, self.scale)
 
     def remaining(self) -> tuple[Lists, Lists, int]:
         """The other ratings by user and by item, without their times, and their total."""
