@@ -1,7 +1,7 @@
 """The decorator for compiled loops."""
 
 import hashlib
-import inspect
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,10 @@ from app.domain.cache import cache_folder
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_ROOT = Path(__file__).parents[2]
+# The one form of import that the engine uses. Parsing every file would slow each start.
+_IMPORT = re.compile(r"^\s*from (app[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+
 # Casts for use in kernels. One width spares a second compilation of the kernel that is called,
 # and an unsigned index spares the test for counting from the end.
 wide = cast(Callable[[int], int], np.int64)
@@ -24,8 +28,7 @@ key_index = cast(Callable[[int], int], np.uint32)
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a serial loop that releases the GIL. It checks no bounds and no zero divisors."""
-    folder = Path(inspect.getfile(function)).parent
-    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _fingerprint(folder))
+    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / fingerprint(function.__module__))
     compiled = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
     return cast(Callable[P, R], compiled)
 
@@ -37,11 +40,33 @@ def vectorised(compiled: Callable[P, R]) -> Callable[P, R]:
 
 
 @cache
-def _fingerprint(folder: Path) -> str:
-    """Numba's own cache misses edits to a kernel in another file, and the bounds-check switch."""
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
-    for path in sorted({*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")}):
-        source = path.read_bytes()
-        if b"@kernel" in source:
-            digest.update(source)
-    return digest.hexdigest()[:16]
+def fingerprint(module: str) -> str:
+    """Of a module and of all that it imports from this package, however indirectly.
+
+    Numba freezes constants and called kernels into the code, but watches only the kernel's own
+    file, and not the bounds-check switch either.
+    """
+    reached, waiting = set[str](), [module]
+    while waiting:
+        if (name := waiting.pop()) not in reached and _source(name):
+            reached.add(name)
+            waiting += _imports(name)
+    sources = "".join(map(_source, sorted(reached)))
+    return hashlib.sha256(f"{numba.config.BOUNDSCHECK}{sources}".encode()).hexdigest()[:16]
+
+
+@cache
+def _source(module: str) -> str:
+    """Empty for a name that is no module."""
+    path = _ROOT.joinpath(*module.split("."))
+    path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    return path.read_text(encoding="utf-8") if path.is_file() else ""
+
+
+@cache
+def _imports(module: str) -> list[str]:
+    found = []
+    for package, names in _IMPORT.findall(_source(module)):
+        for name in re.findall(r"(\w+)(?: as \w+)?", names):
+            found.append(f"{package}.{name}" if _source(f"{package}.{name}") else package)
+    return found
