@@ -8,7 +8,7 @@ from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
 
 
-class Mark(NamedTuple):
+class LogPosition(NamedTuple):
     """A position and its random token. A restored database repeats positions, never tokens."""
 
     position: int
@@ -22,7 +22,7 @@ class Changes:
     An erased user and a deleted item have no id, and take their ratings with them.
     """
 
-    mark: Mark
+    mark: LogPosition
     scale: Scale
     users: dict[int, str | None] = field(default_factory=dict)
     items: dict[int, ItemRecord] = field(default_factory=dict)

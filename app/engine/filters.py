@@ -7,8 +7,8 @@ import numpy as np
 
 from app.domain import times
 from app.domain.arrays import Bools, Int32s
+from app.engine.data.profile import Profile
 from app.engine.model import Model
-from app.engine.profile import Profile
 
 
 @dataclass(slots=True)

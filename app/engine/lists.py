@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from app.domain.arrays import Floats
-from app.engine.exact import FORMULAS, item_cosine
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
 from app.engine.filters import ListQuery
 from app.engine.model import Model
 from app.engine.page import Entry, Page
 from app.engine.predictions import AUTO
-from app.engine.profile import Profile
 from app.engine.ranking import Source
-from app.engine.ratings import Ratings
+from app.engine.rating import FORMULAS, item_cosine
 
 # In `auto` nearly every rating adds a trace. Below this share of the largest, it is no reason.
 LEAST_REASON = 0.2

@@ -8,23 +8,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from app.domain.arrays import Bools
-from app.domain.changes import Changes, Mark
+from app.domain.changes import Changes, LogPosition
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
 from app.engine.auto import Auto, Fitted
-from app.engine.catalogue import Catalogue
-from app.engine.exact.tables import Tables
-from app.engine.profile import Profile
-from app.engine.ratings import Ratings
-from app.engine.vocabulary import Vocabulary
+from app.engine.data.catalogue import Catalogue
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
+from app.engine.data.vocabulary import Vocabulary
+from app.engine.rating.tables import Tables
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """Immutable, but for the ids and the deviation tables, which its versions share."""
 
-    mark: Mark
+    mark: LogPosition
     scale: Scale
     users: Vocabulary
     catalogue: Catalogue

@@ -7,11 +7,11 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from app.domain.scale import THOUSANDTHS
-from app.engine.baseline import UNKNOWN_ITEM, baseline
-from app.engine.exact import FORMULAS, pairs
-from app.engine.exact.formula import estimate
+from app.engine.data.profile import Profile
 from app.engine.model import Model
-from app.engine.profile import Profile
+from app.engine.rating import FORMULAS, pairs
+from app.engine.rating.baseline import UNKNOWN_ITEM, baseline
+from app.engine.rating.formula import estimate
 
 AUTO = "auto"
 ALGORITHMS = (AUTO, *FORMULAS)

@@ -6,10 +6,10 @@ import numpy as np
 
 from app.domain.rows import RatingRows
 from app.engine import auto
-from app.engine.exact import FORMULAS
-from app.engine.exact.tables import CELL_BYTES, Layout, Table, Tables
+from app.engine.data.ratings import Ratings
 from app.engine.ranking import best
-from app.engine.ratings import Ratings
+from app.engine.rating import FORMULAS
+from app.engine.rating.tables import CELL_BYTES, DeviationTable, Layout, Tables
 
 
 @cache
@@ -21,7 +21,7 @@ def warm_up() -> None:
     everything = np.arange(ratings.n_items, dtype=np.int32)
     wanted = np.ones(ratings.n_items, np.bool_)
     for cell_bytes in CELL_BYTES:
-        tables = Tables(0, Table(before, Layout(everything[:2], 2, 1_000, cell_bytes)))
+        tables = Tables(0, DeviationTable(before, Layout(everything[:2], 2, 1_000, cell_bytes)))
         for formula in FORMULAS.values():
             # User 0 shares many raters, so the second hop goes by item; user 3's goes by user.
             for user in (0, 3):

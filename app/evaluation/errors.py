@@ -9,7 +9,7 @@ from app.domain.arrays import Floats, Int32s
 from app.domain.progress import Progress, part_of
 from app.domain.rows import RatingRows
 from app.domain.scale import THOUSANDTHS, Scale
-from app.engine.profile import Profile
+from app.engine.data.profile import Profile
 from app.evaluation import measures, splits
 from app.evaluation.engine import Engine
 from app.evaluation.measures import FEW_RATINGS

@@ -7,8 +7,8 @@ import numpy as np
 
 from app.domain.arrays import Int32s, Int64s
 from app.domain.progress import Progress
-from app.engine.exact import FORMULAS
 from app.engine.gain import TOP
+from app.engine.rating import FORMULAS
 from app.evaluation import measures
 from app.evaluation.engine import Engine
 from app.evaluation.measures import FEW_RATINGS
@@ -111,14 +111,14 @@ def section(exam: Exam, lists: dict[str, Int32s]) -> Section:
             "coverage": measures.coverage(listed[common], items),
         }
     if exam.replayed:
-        protocol, title = "replay", "Lists, by replay"
+        protocol, title = "replay", "SparseRows, by replay"
         method = (
             f"The newest {len(split.test):,} ratings were fed in order, with {REFRESHES} fits. "
             f"Before each of {len(exam.users):,} liked ones, its user was given ten items; "
             "a hit is that item among them."
         )
     else:
-        protocol, title = "hold_out", "Lists, by hold-out"
+        protocol, title = "hold_out", "SparseRows, by hold-out"
         method = (
             f"A random fifth of the ratings was hidden. Each of {len(exam.users):,} users was "
             "given ten items, which score by how near the top their hidden liked items are."

@@ -9,11 +9,11 @@ import orjson
 from typing_extensions import TypedDict
 
 from app.domain.changes import Changes
-from app.engine.adjacency import Lists
 from app.engine.auto import Fitted
-from app.engine.exact import FORMULAS
-from app.engine.exact.tables import Layout, Table, Tables
+from app.engine.data.sparse_rows import SparseRows
 from app.engine.model import Model
+from app.engine.rating import FORMULAS
+from app.engine.rating.tables import DeviationTable, Layout, Tables
 
 SAMPLED_USERS = 5
 TOLERANCE = 1e-9
@@ -83,7 +83,7 @@ def differences(served: Fingerprint, everything: Changes) -> list[str]:
     # Slots for items newer than this position are empty, in the service's table as in ours.
     items = items[items < model.ratings.n_items]
     layout = Layout(items, theirs["slots"], theirs["unit"], theirs["cell_bytes"])
-    model = replace(model, tables=Tables(0, Table(model.ratings, layout)))
+    model = replace(model, tables=Tables(0, DeviationTable(model.ratings, layout)))
     rebuilt = fingerprint(model, model.users.ids, model.catalogue.vocabulary.ids)
     found = [
         part for part, digest in rebuilt["digests"].items() if served["digests"][part] != digest
@@ -108,7 +108,7 @@ def _digest(parts: Iterable[object]) -> str:
     return hashlib.sha256(orjson.dumps(list(parts))).hexdigest()
 
 
-def _digest_lists(lists: Lists) -> str:
+def _digest_lists(lists: SparseRows) -> str:
     """Entries lie in order of arrival, so each list is sorted first."""
     digest = hashlib.sha256(lists.size.tobytes())
     for owner in np.flatnonzero(lists.size).tolist():

@@ -14,8 +14,8 @@ from app.domain.errors import Unavailable
 from app.engine.model import Model
 from app.engine.warmup import warm_up
 from app.service import memory
+from app.service.executor import BoundedExecutor
 from app.service.health import Health
-from app.service.lanes import Lane
 from app.service.routine import Routine
 from app.service.snapshot import Snapshots
 from app.service.startup import check_settings, prepare_database
@@ -48,11 +48,11 @@ class Service:
         self.worker = Worker(self.database, snapshots, self.health, settings.table_budget)
         self.upkeep = Upkeep(self.worker, snapshots, self.health)
         self.writer = Writer(self.database, self.worker, self.health)
-        self.large_requests = Lane("large requests", 2)
-        self.large_bodies = Lane("large bodies", 1, places=32)
-        self.exact_reads = Lane("reads of the named algorithms", 2)
-        self.slow_reads = Lane("slow reads", 1, places=64)
-        self.imports = Lane("imports", 1)
+        self.large_requests = BoundedExecutor("large requests", 2)
+        self.large_bodies = BoundedExecutor("large bodies", 1, places=32)
+        self.exact_reads = BoundedExecutor("reads of the named algorithms", 2)
+        self.slow_reads = BoundedExecutor("slow reads", 1, places=64)
+        self.imports = BoundedExecutor("imports", 1)
         self.uploads = self.body_bytes = 0
         # From 0 to 1 while an upload is being imported.
         self.import_progress: float | None = None

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import app
-from app.domain.changes import Changes, Mark
+from app.domain.changes import Changes, LogPosition
 from app.domain.rows import RatingRows
 from app.domain.scratch import scratch
 from app.engine.auto import Fitted
-from app.engine.exact.tables import Tables
 from app.engine.model import Model
+from app.engine.rating.tables import Tables
 from app.service.logs import event
 from app.store.feed import Feed
 
@@ -64,7 +64,7 @@ class Snapshots:
                 if archive.comment != release().encode():
                     raise Discarded("it is from another release")
                 position, token, refreshed_at, unfitted, count = _read(archive, "head").tolist()
-                if not feed.has_passed(Mark(position, token)):
+                if not feed.has_passed(LogPosition(position, token)):
                     raise Discarded("it is from another database, or too old")
                 newer = feed.ratings_after(position, longest_feed(count))
                 if newer is None:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from app.domain import times
-from app.domain.changes import Changes, Mark
+from app.domain.changes import Changes, LogPosition
 from app.engine.auto import Fitted, fit
-from app.engine.exact.tables import Tables
 from app.engine.model import Model
+from app.engine.rating.tables import Tables
 from app.service import memory
 from app.service.health import Health
 from app.service.logs import event
@@ -38,7 +38,7 @@ class Worker:
         self.database_position = 0
         self.polls = 0
         # What this instance's writer is about to hand over, so the feed need not be read for it.
-        self.expected: Mark | None = None
+        self.expected: LogPosition | None = None
         # Held while the model, and the ids that its versions share, move on.
         self._lock = threading.Lock()
         self._database, self._snapshots, self._budget = database, snapshots, budget
@@ -51,7 +51,7 @@ class Worker:
         """In positions."""
         return max(0, self.database_position - (self.model.mark.position if self.model else 0))
 
-    def absorb(self, previous: Mark, changes: Changes) -> bool:
+    def absorb(self, previous: LogPosition, changes: Changes) -> bool:
         """Apply changes that follow `previous`. False if the model is not there."""
         with self._lock:
             model = self.model

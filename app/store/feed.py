@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from app.domain.changes import Changes, Mark
+from app.domain.changes import Changes, LogPosition
 from app.domain.errors import Unavailable
 from app.domain.items import ItemRecord
 from app.domain.rows import ABSENT, CHUNK_ROWS, RatingRows
@@ -26,7 +26,7 @@ def item_record(row: list[Any]) -> ItemRecord:
     return ItemRecord(key, item_id, title, tuple(orjson.loads(categories)), bool(hidden), True)
 
 
-def current_mark(database: Database) -> Mark:
+def current_mark(database: Database) -> LogPosition:
     database.check_in()
     with database.connect() as session:
         return Feed(session).mark
@@ -47,9 +47,9 @@ class Feed:
             f"SELECT format, position, token, scale_low, scale_high, erased_at FROM {WATERMARK}"
         ).one()
         check_format(stored_format)
-        self.mark, self.scale = Mark(position, token), Scale(low, high)
+        self.mark, self.scale = LogPosition(position, token), Scale(low, high)
 
-    def has_passed(self, mark: Mark) -> bool:
+    def has_passed(self, mark: LogPosition) -> bool:
         """Whether `mark` is in this database's recent past."""
         token = self._session.run(
             f"SELECT token FROM {MARKS} WHERE slot = :slot", slot=mark.position % MARKS_KEPT

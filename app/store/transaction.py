@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from app.domain.changes import Changes, Mark
+from app.domain.changes import Changes, LogPosition
 from app.domain.items import ItemRecord
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
@@ -45,8 +45,8 @@ class Transaction:
             token=token,
         ).one()
         check_format(stored_format)
-        self.previous = Mark(position - 1, previous_token)
-        self.changes = Changes(Mark(position, token), Scale(low, high))
+        self.previous = LogPosition(position - 1, previous_token)
+        self.changes = Changes(LogPosition(position, token), Scale(low, high))
         self.ratings: dict[Pair, Timed] = {}
 
     @property

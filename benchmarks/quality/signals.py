@@ -17,7 +17,7 @@ from app.engine.auto.journal import newest
 from app.engine.auto.signals import SIGNALS
 from app.engine.auto.training import Cases, train
 from app.engine.auto.trials import Trial
-from app.engine.ratings import Ratings
+from app.engine.data.ratings import Ratings
 from app.evaluation import splits
 from benchmarks.quality.data import SETS, load
 

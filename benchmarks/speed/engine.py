@@ -6,17 +6,17 @@ import random
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from app.domain.changes import Changes, Mark
+from app.domain.changes import Changes, LogPosition
 from app.domain.items import ItemRecord
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.engine.auto import Fitted, fit
-from app.engine.exact import FORMULAS
-from app.engine.exact.tables import Tables
+from app.engine.data.ratings import Ratings
 from app.engine.filters import ListQuery
 from app.engine.lists import recommend
 from app.engine.model import Model
-from app.engine.ratings import Ratings
+from app.engine.rating import FORMULAS
+from app.engine.rating.tables import Tables
 from app.engine.warmup import warm_up
 from benchmarks.speed import stage
 from benchmarks.speed.report import mean_milliseconds, seconds, show
@@ -29,7 +29,7 @@ USERS = 200
 def load(data):
     items = {key: ItemRecord(key, name) for key, name in enumerate(data.item_ids)}
     names = dict(enumerate(data.user_ids))
-    everything = Changes(Mark(0, 0), Scale.between(*data.scale), names, items, {}, data.rows)
+    everything = Changes(LogPosition(0, 0), Scale.between(*data.scale), names, items, {}, data.rows)
     model = Model.load(everything, Tables(BUDGET), Fitted.empty())
     model.tables.rebuild(model.ratings)
     return model.refitted(fit(model.ratings, model.scale, Fitted.empty()), model, 0)

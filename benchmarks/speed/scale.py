@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-from app.engine.exact import FORMULAS
+from app.engine.rating import FORMULAS
 from benchmarks.speed import generate, load, stage
 from benchmarks.speed.report import show
 

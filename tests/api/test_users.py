@@ -4,7 +4,7 @@ import random
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from app.engine.exact import FORMULAS
+from app.engine.rating import FORMULAS
 from app.store import schema
 from tests.support.client import eventually, ids
 

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from app.engine.exact import FORMULAS
+from app.engine.rating import FORMULAS
 from tests.support.client import eventually, path
 from tests.support.serving import run_command
 

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from app.engine.exact import FORMULAS
+from app.engine.rating import FORMULAS
 from app.store.schema import FORMAT
 from tests.production import variants
 from tests.production.authors import await_writes, check_all, repeating, team, writing

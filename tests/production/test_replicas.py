@@ -12,7 +12,7 @@ from functools import partial
 import psutil
 import pytest
 
-from app.engine.exact import FORMULAS
+from app.engine.rating import FORMULAS
 from tests.production import variants
 from tests.production.authors import (
     Importer,

@@ -16,8 +16,8 @@ import psycopg
 from sqlalchemy import Engine, event
 
 import app
-from app.engine.exact import dense
 from app.engine.model import Model
+from app.engine.rating import dense
 from app.service import upkeep
 from app.service.snapshot import Snapshots
 from app.service.writer import Writer

@@ -1,8 +1,8 @@
 import time
 
 from app.engine.auto import fit
-from app.engine.exact.tables import Table
 from app.engine.model import Model
+from app.engine.rating.tables import DeviationTable
 from app.service import upkeep
 
 
@@ -36,7 +36,7 @@ def test_a_refresh_asked_for_during_one_of_the_same_ratings_joins_it(sqlite_api,
 
 
 def test_a_reader_that_moves_the_table_sets_off_no_rebuild(sqlite_api, monkeypatch):
-    api, move_to = sqlite_api, Table.move_to
+    api, move_to = sqlite_api, DeviationTable.move_to
     api.rate("a: X4 Y2")
     api.refresh()
     tables, existed = api.service.worker.model.tables, []
@@ -45,7 +45,7 @@ def test_a_reader_that_moves_the_table_sets_off_no_rebuild(sqlite_api, monkeypat
         existed.append(tables.exists)
         move_to(table, ratings)
 
-    monkeypatch.setattr(Table, "move_to", move_and_look)
+    monkeypatch.setattr(DeviationTable, "move_to", move_and_look)
     api.rate("b: X4")
     assert api.top("b", algorithm="slope_one") == ["Y"]
     assert set(existed) == {True}

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from app.domain.arrays import Int32s
 from app.domain.scale import Scale
-from app.engine.adjacency import Lists
 from app.engine.auto.neighbours import Table, keep_strongest
 from app.engine.auto.numerics import Singles, level, most_rated
 from app.engine.compiled import kernel, vectorised, wide
+from app.engine.data.sparse_rows import SparseRows
 from app.engine.scatter import add_at
 
 # The inverse takes items² memory and items³ time: 64 MB and about a second at this size.
@@ -29,7 +29,7 @@ _BLOCK = 64
 _NO_SLOT = -1
 
 
-def build(by_user: Lists, counts: Int32s, scale: Scale, lowest_level: float) -> Table:
+def build(by_user: SparseRows, counts: Int32s, scale: Scale, lowest_level: float) -> Table:
     """From the ratings at `lowest_level` or above. `counts` says how many each item has."""
     core = most_rated(counts, MOST_ITEMS, FEWEST_RATERS)
     table = Table.with_room(len(counts), len(core) * LINKS)
@@ -67,7 +67,7 @@ def invert(matrix: Singles) -> None:
 @kernel
 def _fill_gram(
     gram: Singles,
-    by_user: Lists,
+    by_user: SparseRows,
     slots: Int32s,
     low: int,
     high: int,

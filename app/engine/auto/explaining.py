@@ -9,7 +9,7 @@ from app.engine.auto.neighbours import Table
 from app.engine.auto.numerics import Singles
 from app.engine.auto.scoring import Scoring
 from app.engine.compiled import kernel
-from app.engine.profile import Profile
+from app.engine.data.profile import Profile
 
 
 def contributions(scoring: Scoring, profile: Profile, item: int) -> Floats:

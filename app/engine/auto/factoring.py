@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s
-from app.engine.adjacency import Lists
 from app.engine.auto import traits as item_traits
 from app.engine.auto.factors import BIAS, CHUNK, WIDTH, Factors, solve
 from app.engine.auto.live import Live
 from app.engine.auto.numerics import Singles, level, most_rated
 from app.engine.auto.tallies import COUNT, LEVELS
-from app.engine.baseline import ITEM_DAMPING
 from app.engine.compiled import kernel, vectorised
+from app.engine.data.sparse_rows import SparseRows
+from app.engine.rating.baseline import ITEM_DAMPING
 
 # Other items have their damped mean only. It bounds the factors at 16 MB.
 MOST_ITEMS = 65_536
@@ -34,7 +34,7 @@ _SEED = 1
 class _Side:
     """Users or items. `owners` names the list behind each row, and `rows` the reverse."""
 
-    lists: Lists
+    lists: SparseRows
     owners: Int32s
     rows: Int32s
     clues: Singles
@@ -54,7 +54,7 @@ class _Side:
         self.covariance = scatter / (len(rest) + FIRST_WEIGHT)
 
 
-def build(by_user: Lists, by_item: Lists, live: Live) -> Factors:
+def build(by_user: SparseRows, by_item: SparseRows, live: Live) -> Factors:
     counts = by_item.size
     core = most_rated(counts, MOST_ITEMS, FEWEST_RATERS)
     if not len(core):
@@ -112,7 +112,7 @@ def _clues(traits: Singles, sizes: Int32s) -> Singles:
 
 
 @kernel
-def _spread(lists: Lists, low: int, high: int, mean: float) -> float:
+def _spread(lists: SparseRows, low: int, high: int, mean: float) -> float:
     squares, count = 0.0, 0
     for owner in range(len(lists.size)):
         for at in range(lists.start[owner], lists.start[owner] + lists.size[owner]):
@@ -124,7 +124,7 @@ def _spread(lists: Lists, low: int, high: int, mean: float) -> float:
 @vectorised
 @kernel
 def _sweep(
-    lists: Lists,
+    lists: SparseRows,
     owners: Int32s,
     units: tuple[int, int, float],
     offsets: Floats,

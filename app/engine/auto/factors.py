@@ -13,8 +13,8 @@ from app.domain.arrays import Floats, Int32s
 from app.engine.auto.numerics import Singles, level
 from app.engine.auto.tallies import item_bias
 from app.engine.auto.traits import TRAITS
-from app.engine.baseline import USER_DAMPING
 from app.engine.compiled import kernel, vectorised
+from app.engine.rating.baseline import USER_DAMPING
 
 # A vector is 15 factors and a bias, which fills one cache line.
 WIDTH = 16

@@ -7,7 +7,6 @@ import numpy as np
 from app.domain.arrays import Bools, Int64s
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
-from app.engine.adjacency import Lists
 from app.engine.auto import ease, factoring, sequels, signals, walk
 from app.engine.auto.blend import Blend, logits
 from app.engine.auto.features import CONTEXT, FEATURES
@@ -19,8 +18,9 @@ from app.engine.auto.numerics import LIKED, Singles, select_largest
 from app.engine.auto.scoring import SHORTLIST, Scoring
 from app.engine.auto.training import Cases, train
 from app.engine.auto.trials import MOST_CASES, Trial
+from app.engine.data.ratings import Ratings
+from app.engine.data.sparse_rows import SparseRows
 from app.engine.gain import TOP, normalised_gain
-from app.engine.ratings import Ratings
 
 # The tables of what comes next rest on this many of the newest ratings.
 HISTORY = 2_000_000
@@ -46,7 +46,7 @@ def fit(ratings: Ratings, scale: Scale, previous: Fitted, *, tune: bool = True) 
 
 
 def _build(
-    by_user: Lists, by_item: Lists, total: int, history: RatingRows, scale: Scale
+    by_user: SparseRows, by_item: SparseRows, total: int, history: RatingRows, scale: Scale
 ) -> tuple[Fitted, Live]:
     live = Live.start(by_item, total, history[-WINDOW:], scale)
     journal, counts = Journal.of(history), by_item.size

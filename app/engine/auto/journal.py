@@ -11,9 +11,9 @@ import numpy as np
 from app.domain.arrays import Int32s, Int64s
 from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.times import NO_TIME
-from app.engine.adjacency import Lists
 from app.engine.compiled import kernel
-from app.engine.ratings import Ratings
+from app.engine.data.ratings import Ratings
+from app.engine.data.sparse_rows import SparseRows
 
 # Nearly nine half-lives of the slowest trend.
 WINDOW = 2**17
@@ -110,7 +110,7 @@ def _with_room(size: int) -> int:
     return size + size // 4 + 1_024
 
 
-def _collect(lists: Lists, after: int, stride: int) -> RatingRows:
+def _collect(lists: SparseRows, after: int, stride: int) -> RatingRows:
     count = _copy_newer(lists, after, stride, *NO_ROWS.columns)
     rows = RatingRows.of(*(np.empty(count, column.dtype) for column in NO_ROWS.columns))
     _copy_newer(lists, after, stride, *rows.columns)
@@ -119,7 +119,7 @@ def _collect(lists: Lists, after: int, stride: int) -> RatingRows:
 
 @kernel
 def _copy_newer(
-    lists: Lists,
+    lists: SparseRows,
     after: int,
     stride: int,
     users: Int32s,

@@ -5,10 +5,10 @@ from functools import cached_property
 
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
-from app.engine.adjacency import Lists
 from app.engine.auto import tallies
 from app.engine.auto.journal import Journal
 from app.engine.auto.numerics import Singles
+from app.engine.data.sparse_rows import SparseRows
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Live:
     total: int
 
     @classmethod
-    def start(cls, by_item: Lists, total: int, history: RatingRows, scale: Scale) -> "Live":
+    def start(cls, by_item: SparseRows, total: int, history: RatingRows, scale: Scale) -> "Live":
         """`history` holds the newest of the ratings in `by_item`, oldest first."""
         journal = Journal.of(history)
         table = tallies.start(by_item, journal, history, scale)

@@ -6,7 +6,7 @@ from app.engine.auto.factors import fold_in
 from app.engine.auto.fitted import Fitted
 from app.engine.auto.live import Live
 from app.engine.auto.numerics import Singles
-from app.engine.profile import Profile
+from app.engine.data.profile import Profile
 
 # The blend ranks this many items. Twice as many gained under 1% on validation splits.
 SHORTLIST = 128

@@ -21,9 +21,9 @@ from app.engine.auto.numerics import Singles
 from app.engine.auto.scoring import Scoring, person
 from app.engine.auto.similar import similarities
 from app.engine.compiled import kernel
-from app.engine.profile import Profile
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Edit, Ratings
 from app.engine.ranking import Source, best, select_best
-from app.engine.ratings import Edit, Ratings
 
 Sources = NDArray[np.int8]
 # In `trending`, all-time popularity is worth at most this many fresh likes. It orders the rest.

@@ -11,7 +11,7 @@ from app.engine.auto.live import Live
 from app.engine.auto.neighbours import Table
 from app.engine.auto.numerics import LIKED, Singles, interest, level, select_largest
 from app.engine.compiled import kernel, vectorised
-from app.engine.profile import Profile
+from app.engine.data.profile import Profile
 from app.engine.scatter import add_at
 
 # Ways to weigh a profile's ratings. The last three fade with each newer rating of the user's.

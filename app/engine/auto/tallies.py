@@ -9,11 +9,11 @@ from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.adjacency import Lists
 from app.engine.auto.journal import Journal
 from app.engine.auto.numerics import LIKED, Singles, level
-from app.engine.baseline import ITEM_DAMPING
 from app.engine.compiled import kernel, vectorised
+from app.engine.data.sparse_rows import SparseRows
+from app.engine.rating.baseline import ITEM_DAMPING
 
 # In ratings, a decade apart, so that one of them fits the site.
 HALF_LIVES = (150.0, 1_500.0, 15_000.0)
@@ -24,7 +24,7 @@ ROWS = TREND + len(HALF_LIVES)
 _FADED = 1e-9
 
 
-def start(by_item: Lists, journal: Journal, history: RatingRows, scale: Scale) -> Singles:
+def start(by_item: SparseRows, journal: Journal, history: RatingRows, scale: Scale) -> Singles:
     """`history` holds the rows that `journal` was made from."""
     tallies = np.zeros((ROWS, len(by_item.size)), np.float32)
     _count_all(tallies, by_item, scale.low, scale.high)
@@ -65,7 +65,7 @@ def item_bias(tallies: Singles, item: int, mean: float) -> float:
 
 
 @kernel
-def _count_all(tallies: Singles, by_item: Lists, low: int, high: int) -> None:
+def _count_all(tallies: Singles, by_item: SparseRows, low: int, high: int) -> None:
     for item in range(len(by_item.size)):
         levels, likes = 0.0, 0
         for at in range(by_item.start[item], by_item.start[item] + by_item.size[item]):

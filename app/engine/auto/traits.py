@@ -6,9 +6,9 @@ They are the leading singular vectors of the matrix of who rated what, found by 
 import numpy as np
 
 from app.domain.arrays import Int32s
-from app.engine.adjacency import Lists
 from app.engine.auto.numerics import Singles
 from app.engine.compiled import kernel, vectorised
+from app.engine.data.sparse_rows import SparseRows
 
 # Two cache lines an item. The discount keeps the hits from taking every direction.
 TRAITS = 32
@@ -17,7 +17,7 @@ ROUNDS = 4
 _SEED = 1
 
 
-def build(by_user: Lists, slots: Int32s, counts: Int32s) -> tuple[Singles, Singles]:
+def build(by_user: SparseRows, slots: Int32s, counts: Int32s) -> tuple[Singles, Singles]:
     """The traits of each slot, and their sum for each user. Slot 0 has none."""
     discounts = (np.maximum(counts, 1) ** -ITEM_DISCOUNT).astype(np.float32)[:, None]
     discounts[0] = 0
@@ -49,7 +49,7 @@ def _orthonormal(vectors: Singles) -> Singles:
 @vectorised
 @kernel
 def _there_and_back(
-    by_user: Lists, slots: Int32s, vectors: Singles, sums: Singles, image: Singles
+    by_user: SparseRows, slots: Int32s, vectors: Singles, sums: Singles, image: Singles
 ) -> None:
     for user in range(len(by_user.size)):
         first, size, total = by_user.start[user], by_user.size[user], sums[user]

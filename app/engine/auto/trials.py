@@ -11,13 +11,13 @@ from app.domain.arrays import Bools, Int32s, Int64s
 from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.adjacency import Lists
 from app.engine.auto.journal import scrambled
 from app.engine.auto.live import Live
 from app.engine.auto.numerics import are_liked
 from app.engine.compiled import kernel
-from app.engine.profile import Profile
-from app.engine.ratings import Ratings
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
+from app.engine.data.sparse_rows import SparseRows
 
 # The share of ratings to set aside: more gives more cases, but tables less like the real ones.
 SHARE = 0.15
@@ -70,7 +70,7 @@ class Trial:
     def liked(self) -> Bools:
         return are_liked(self.aside.values, self.scale)
 
-    def remaining(self) -> tuple[Lists, Lists, int]:
+    def remaining(self) -> tuple[SparseRows, SparseRows, int]:
         """The other ratings by user and by item, without their times, and their total."""
         ratings, users, items = self.ratings, self.aside.users, self.aside.items
         return (
@@ -79,7 +79,7 @@ class Trial:
             ratings.total - int(self.aside.values.sum()),
         )
 
-    def questions(self, live: Live, by_user: Lists) -> Iterable[Question]:
+    def questions(self, live: Live, by_user: SparseRows) -> Iterable[Question]:
         """At most MOST_CASES. `live` and `by_user` know the remaining ratings only."""
         questions = self._replayed(live) if self.timed else self._hidden(live, by_user)
         return islice(questions, MOST_CASES)
@@ -111,7 +111,7 @@ class Trial:
                 judged = (len(asked) - number) * JUDGED_EVERY <= len(asked)
                 yield Question(live, profile, profile.items, later[:1], judged)
 
-    def _hidden(self, live: Live, by_user: Lists) -> Iterator[Question]:
+    def _hidden(self, live: Live, by_user: SparseRows) -> Iterator[Question]:
         liked = self.aside[self.liked]
         users, firsts = np.unique(liked.users, return_index=True)
         for user, answers in zip(users.tolist(), np.split(liked.items, firsts[1:]), strict=False):
@@ -141,17 +141,17 @@ def _random_ratings(ratings: Ratings) -> RatingRows:
     return rows[scrambled(rows.pairs()) % 1_000 < SHARE * 1_000]
 
 
-def _without(lists: Lists, owners: Int32s, keys: Int32s, n_keys: int) -> Lists:
+def _without(lists: SparseRows, owners: Int32s, keys: Int32s, n_keys: int) -> SparseRows:
     start = np.cumsum(lists.size, dtype=np.int64) - lists.size
     kept, values = np.empty((2, int(lists.size.sum())), np.int32)
-    rest = Lists(start, np.zeros_like(lists.size), kept, values, np.empty(0, np.int64))
+    rest = SparseRows(start, np.zeros_like(lists.size), kept, values, np.empty(0, np.int64))
     _copy_rest(lists, rest, owners, keys, np.argsort(owners), np.full(n_keys, -1, np.int32))
     return rest
 
 
 @kernel
 def _copy_rest(
-    lists: Lists, rest: Lists, owners: Int32s, keys: Int32s, order: Int64s, marks: Int32s
+    lists: SparseRows, rest: SparseRows, owners: Int32s, keys: Int32s, order: Int64s, marks: Int32s
 ) -> None:
     done = 0
     for owner in range(len(lists.size)):

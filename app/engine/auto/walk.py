@@ -8,10 +8,10 @@ import numpy as np
 
 from app.domain.arrays import Int32s
 from app.domain.scale import Scale
-from app.engine.adjacency import Lists
 from app.engine.auto.neighbours import Table, keep_strongest
 from app.engine.auto.numerics import Singles, interest, level
 from app.engine.compiled import kernel
+from app.engine.data.sparse_rows import SparseRows
 
 # A rare item has little to say, and a long tail of full rows would fill the memory.
 LINKS = 64
@@ -23,7 +23,7 @@ MOST_RATERS = 500
 MOST_ITEMS = 400
 
 
-def build(by_user: Lists, by_item: Lists, scale: Scale) -> Table:
+def build(by_user: SparseRows, by_item: SparseRows, scale: Scale) -> Table:
     n_items = len(by_item.size)
     room = np.minimum(by_item.size.astype(np.int64) * LINKS_PER_RATER, LINKS)
     table = Table.with_room(n_items, int(room.sum()))
@@ -37,8 +37,8 @@ def build(by_user: Lists, by_item: Lists, scale: Scale) -> Table:
 @kernel
 def _fill(
     table: Table,
-    by_user: Lists,
-    by_item: Lists,
+    by_user: SparseRows,
+    by_item: SparseRows,
     low: int,
     high: int,
     discounts: Singles,

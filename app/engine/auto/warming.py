@@ -10,7 +10,7 @@ from app.engine.auto.journal import newest
 from app.engine.auto.numerics import select_largest
 from app.engine.auto.serving import Auto
 from app.engine.auto.trials import Trial
-from app.engine.ratings import Ratings
+from app.engine.data.ratings import Ratings
 
 
 def warm_up() -> None:

@@ -8,8 +8,8 @@ from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME, SECOND
 from app.engine.auto import Auto, Fitted, fit
-from app.engine.profile import Profile
-from app.engine.ratings import Ratings
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
 
 SCALE = Scale.between(1, 5)
 LOVE, HATE = SCALE.high, SCALE.low

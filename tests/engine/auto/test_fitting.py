@@ -12,7 +12,7 @@ from app.engine.auto.blend import Blend
 from app.engine.auto.journal import newest
 from app.engine.auto.live import Live
 from app.engine.auto.trials import Trial
-from app.engine.ratings import Ratings
+from app.engine.data.ratings import Ratings
 from tests.engine.auto.sites import LOVE, SCALE, Site, guest, noise, serials, tastes, with_all
 
 

@@ -10,8 +10,8 @@ from app.engine.auto.blend import Blend, logits
 from app.engine.auto.features import CONTEXT, FEATURES
 from app.engine.auto.journal import Journal, newest
 from app.engine.auto.numerics import LIKED, select_largest
-from app.engine.profile import Profile
-from app.engine.ratings import Ratings
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
 from tests.engine.auto.sites import LOVE, SCALE, noise
 
 ROWS = noise(700, users=40, items=30)

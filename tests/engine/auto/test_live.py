@@ -4,8 +4,8 @@ import pytest
 from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.times import NO_TIME, SECOND
 from app.engine.auto import Auto, Fitted, fit, journal, tallies
+from app.engine.data.ratings import Ratings
 from app.engine.ranking import Source
-from app.engine.ratings import Ratings
 from tests.engine.auto.sites import HATE, LOVE, SCALE, Site, guest, noise, with_all
 
 

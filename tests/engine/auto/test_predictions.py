@@ -4,7 +4,7 @@ import pytest
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.profile import NO_PROFILE
+from app.engine.data.profile import NO_PROFILE
 from tests.engine.auto.sites import (
     HATE,
     KIND,

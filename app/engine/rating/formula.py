@@ -8,9 +8,9 @@ import numpy as np
 from app.domain.arrays import Bools, Floats, Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.compiled import kernel
-from app.engine.exact.tables import Tables
-from app.engine.profile import Profile
-from app.engine.ratings import Ratings
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
+from app.engine.rating.tables import Tables
 
 # From here on, one pass over the profile costs less than one for each item.
 MANY_ITEMS = 4

@@ -4,11 +4,11 @@ import numpy as np
 
 from app.domain.arrays import Bools
 from app.domain.scale import THOUSANDTHS
-from app.engine.exact import dense, hops, pairs
-from app.engine.exact.formula import Scores, Terms, ratio
-from app.engine.exact.tables import Tables
-from app.engine.profile import Profile
-from app.engine.ratings import Ratings
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
+from app.engine.rating import dense, hops, pairs
+from app.engine.rating.formula import Scores, Terms, ratio
+from app.engine.rating.tables import Tables
 
 
 def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:

@@ -18,7 +18,7 @@ from app.engine.compiled import kernel, key_index, unsigned, wide
 Number = TypeVar("Number", bound=np.generic)
 
 
-class Lists(NamedTuple):
+class SparseRows(NamedTuple):
     """Owner o has the entries start[o] to start[o] + size[o], in no particular order.
 
     `keys` names the other side. `times` is empty on the items' side.
@@ -46,13 +46,13 @@ class Entries(NamedTuple):
 class Pool:
     """The writer's view of the memory that versions share. Only `newest` may write to it."""
 
-    newest: Lists
+    newest: SparseRows
     room: Int32s
     used: int
 
 
 @kernel
-def entries_of(lists: Lists, owner: int) -> tuple[Int32s, Int32s]:
+def entries_of(lists: SparseRows, owner: int) -> tuple[Int32s, Int32s]:
     """Keys and values. A loop from zero over these is tighter than one over the pool."""
     first = lists.start[owner]
     end = first + lists.size[owner]
@@ -74,20 +74,20 @@ def pack(entries: Entries, owners: int, *, timed: bool) -> Pool:
     return pool
 
 
-def unpack(lists: Lists, chosen: slice) -> Entries:
+def unpack(lists: SparseRows, chosen: slice) -> Entries:
     """The entries of a range of timed lists, by owner."""
     lists = lists._replace(start=lists.start[chosen], size=lists.size[chosen])
     total = int(lists.size.sum())
     start = np.cumsum(lists.size, dtype=np.int64) - lists.size
     keys, values = np.empty(total, np.int32), np.empty(total, np.int32)
-    tight = Lists(start, np.zeros_like(lists.size), keys, values, np.empty(total, np.int64))
+    tight = SparseRows(start, np.zeros_like(lists.size), keys, values, np.empty(total, np.int64))
     _copy_lists(lists, tight)
     owners = np.repeat(np.arange(len(start), dtype=np.int32) + chosen.start, lists.size)
     return Entries(owners, keys, values, tight.times)
 
 
 def rewrite(
-    lists: Lists, pool: Pool, changes: Entries, old: Int32s, shape: tuple[int, int]
+    lists: SparseRows, pool: Pool, changes: Entries, old: Int32s, shape: tuple[int, int]
 ) -> Pool:
     """Apply changes that are sorted by owner. `old` holds the values that they replace."""
     owners, keys = shape
@@ -113,7 +113,7 @@ def _allocate(sizes: Int32s, extra: int, *, timed: bool) -> Pool:
     used = int(room.sum())
     # The tail costs nothing until it is written to, and a quarter keeps repacking rare.
     capacity = used + used // 4 + extra + 4_096
-    lists = Lists(
+    lists = SparseRows(
         np.cumsum(room, dtype=np.int64) - room,
         np.zeros_like(sizes),
         np.empty(capacity, np.int32),
@@ -123,7 +123,7 @@ def _allocate(sizes: Int32s, extra: int, *, timed: bool) -> Pool:
     return Pool(lists, room, used)
 
 
-def _repack(lists: Lists, owners: int, extra: int) -> Pool:
+def _repack(lists: SparseRows, owners: int, extra: int) -> Pool:
     pool = _allocate(padded(lists.size, owners), extra, timed=len(lists.times) > 0)
     _copy_lists(lists, pool.newest)
     return pool
@@ -136,7 +136,7 @@ def _count(owners: Int32s, sizes: Int32s) -> None:
 
 
 @kernel
-def _append_all(lists: Lists, entries: Entries) -> None:
+def _append_all(lists: SparseRows, entries: Entries) -> None:
     """But for deletions."""
     start, size, keys, values, times = lists
     for e in range(len(entries.owners)):
@@ -150,7 +150,7 @@ def _append_all(lists: Lists, entries: Entries) -> None:
 
 
 @kernel
-def _copy_lists(source: Lists, target: Lists) -> None:
+def _copy_lists(source: SparseRows, target: SparseRows) -> None:
     for owner in range(len(source.size)):
         first, to, size = source.start[owner], target.start[owner], source.size[owner]
         _copy(source.keys[first:], target.keys[to:], size)
@@ -190,7 +190,12 @@ def _space_needed(size: Int32s, room: Int32s, changes: Entries, old: Int32s) -> 
 
 @kernel
 def _rewrite(
-    lists: Lists, room: Int32s, used: int, changes: Entries, old: Int32s, marks: NDArray[np.bool_]
+    lists: SparseRows,
+    room: Int32s,
+    used: int,
+    changes: Entries,
+    old: Int32s,
+    marks: NDArray[np.bool_],
 ) -> int:
     start, size, keys, values, times = lists
     first = wide(0)
@@ -216,7 +221,7 @@ def _rewrite(
 
 
 @kernel
-def find(lists: Lists, wanted: Entries, marks: Int32s) -> None:
+def find(lists: SparseRows, wanted: Entries, marks: Int32s) -> None:
     """Fill in the values and times of `wanted`, which is sorted by owner. `marks` is zeros."""
     owners, keys, values, times = wanted
     first = 0

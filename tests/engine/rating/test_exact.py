@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from app.domain.rows import ABSENT, RatingRows
-from app.engine.exact import FORMULAS, hops
-from app.engine.exact.formula import estimate
-from app.engine.exact.tables import Layout, Table, Tables
-from app.engine.ratings import Ratings
+from app.engine.data.ratings import Ratings
+from app.engine.rating import FORMULAS, hops
+from app.engine.rating.formula import estimate
+from app.engine.rating.tables import DeviationTable, Layout, Tables
 from tests.support import reference
 
 AMPLE = 2**30
@@ -93,7 +93,7 @@ def test_thousands_of_updates_equal_a_rebuild_bit_for_bit():
         ratings = ratings.apply(rows_of(random_values(seed, seed % 7, 70, 50, choices))).after
         with tables.at(ratings) as table:
             assert len(table.items) == 31
-    assert np.array_equal(table.cells, Table(ratings, table.layout).cells)
+    assert np.array_equal(table.cells, DeviationTable(ratings, table.layout).cells)
 
 
 def test_a_table_that_a_finer_rating_no_longer_fits_is_set_aside_and_rebuilt():
@@ -111,7 +111,7 @@ def test_cells_are_wide_enough_for_their_sums(users, cell_bytes):
     ratings = Ratings.build(RatingRows.of(everyone, [0, 1] * users, [1, 100_000] * users, everyone))
     layout = Layout.choose(ratings, AMPLE)
     assert layout.cell_bytes == cell_bytes
-    assert Table(ratings, layout).cells[0, 2:4].tolist() == [99_999 * users, users]
+    assert DeviationTable(ratings, layout).cells[0, 2:4].tolist() == [99_999 * users, users]
 
 
 def test_the_table_follows_the_items_that_become_popular():

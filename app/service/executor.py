@@ -12,7 +12,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Lane:
+class BoundedExecutor:
     def __init__(self, name: str, threads: int, places: int = limits.QUEUED_READS) -> None:
         self._name, self._places, self._taken = name, places, 0
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)

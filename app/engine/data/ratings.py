@@ -11,10 +11,10 @@ import numpy as np
 from app.domain.arrays import Int32s, Int64s
 from app.domain.rows import ABSENT, CHUNK_ROWS, NO_ROWS, RatingRows
 from app.domain.times import NO_TIME
-from app.engine import adjacency
-from app.engine.adjacency import Entries, Lists, Pool, padded
 from app.engine.compiled import kernel
-from app.engine.profile import NO_PROFILE, Profile
+from app.engine.data import sparse_rows
+from app.engine.data.profile import NO_PROFILE, Profile
+from app.engine.data.sparse_rows import Entries, Pool, SparseRows, padded
 
 T = TypeVar("T")
 
@@ -27,8 +27,8 @@ class Ratings:
     `latest` is the newest time that it has held, and `changes` counts the edits since its build.
     """
 
-    by_user: Lists
-    by_item: Lists
+    by_user: SparseRows
+    by_item: SparseRows
     user_sums: Int64s
     item_sums: Int64s
     item_squares: Int64s
@@ -47,8 +47,8 @@ class Ratings:
         """From rows with no pair twice and no ABSENT, for at least so many users and items."""
         users, items = _shape(rows, users, items)
         pools = (
-            adjacency.pack(Entries(*rows.columns), users, timed=True),
-            adjacency.pack(_by_item(rows), items, timed=False),
+            sparse_rows.pack(Entries(*rows.columns), users, timed=True),
+            sparse_rows.pack(_by_item(rows), items, timed=False),
         )
         sums = (np.zeros(users, np.int64), np.zeros(items, np.int64), np.zeros(items, np.int64))
         nothing = np.full(len(rows), ABSENT, np.int32)
@@ -65,7 +65,7 @@ class Ratings:
             np.full(len(rows), ABSENT, np.int32),
             np.full(len(rows), NO_TIME, np.int64),
         )
-        adjacency.find(self.by_user, old, np.zeros(items, np.int32))
+        sparse_rows.find(self.by_user, old, np.zeros(items, np.int32))
         differs = (rows.values != old.values) | (rows.times != old.times) & (old.values != ABSENT)
         old_values, old_times = old.values, old.times
         if not differs.all():
@@ -73,8 +73,8 @@ class Ratings:
         changes = Entries(*rows.columns)
         order = np.argsort(rows.items, kind="stable")
         pools = (
-            adjacency.rewrite(self.by_user, self._pools[0], changes, old_values, (users, items)),
-            adjacency.rewrite(
+            sparse_rows.rewrite(self.by_user, self._pools[0], changes, old_values, (users, items)),
+            sparse_rows.rewrite(
                 self.by_item,
                 self._pools[1],
                 _by_item(rows[order]),
@@ -121,7 +121,7 @@ class Ratings:
 
     def rows(self, first: int = 0, end: int | None = None) -> RatingRows:
         """The ratings of a range of users, by default of all, by user."""
-        return RatingRows(*adjacency.unpack(self.by_user, slice(first, end)))
+        return RatingRows(*sparse_rows.unpack(self.by_user, slice(first, end)))
 
     def chunks(self) -> Iterator[RatingRows]:
         """Every rating, a little at a time."""

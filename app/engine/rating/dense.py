@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.rows import ABSENT
-from app.engine.adjacency import Lists, entries_of
 from app.engine.compiled import kernel, unsigned, vectorised, wide
-from app.engine.ratings import Ratings
+from app.engine.data.ratings import Ratings
+from app.engine.data.sparse_rows import SparseRows, entries_of
 from app.engine.scatter import add_at
 
 Cells = NDArray[np.signedinteger[Any]]
@@ -126,7 +126,7 @@ def _fill(
     cells: Cells,
     unit: int,
     lowest: int,
-    by_item: Lists,
+    by_item: SparseRows,
     items: Int32s,
     bounds: Int64s,
     slots: NDArray[np.uint16],
@@ -158,7 +158,13 @@ def _fill(
 
 @kernel
 def update(
-    cells: Cells, unit: int, slot_of: Int32s, users: Int64s, old: Lists, new: Lists, work: Int32s
+    cells: Cells,
+    unit: int,
+    slot_of: Int32s,
+    users: Int64s,
+    old: SparseRows,
+    new: SparseRows,
+    work: Int32s,
 ) -> None:
     """Take out the ratings that these users no longer have, and put in those that are new.
 
@@ -198,7 +204,7 @@ def update(
 
 
 @kernel
-def _span(lists: Lists, owner: int) -> tuple[int, int]:
+def _span(lists: SparseRows, owner: int) -> tuple[int, int]:
     if owner >= len(lists.size):
         return 0, 0
     return lists.start[owner], lists.start[owner] + lists.size[owner]

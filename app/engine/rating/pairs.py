@@ -6,11 +6,11 @@ import numpy as np
 
 from app.domain.arrays import Bools, Floats, Int32s
 from app.engine.compiled import kernel
-from app.engine.exact import hops
-from app.engine.exact.dense import NO_SLOT, Cells
-from app.engine.exact.tables import Tables
-from app.engine.profile import Profile
-from app.engine.ratings import Ratings
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
+from app.engine.rating import hops
+from app.engine.rating.dense import NO_SLOT, Cells
+from app.engine.rating.tables import Tables
 
 FromTable = Callable[[Cells, int, Int32s, Int32s, Floats], None]
 ByHops = Callable[[Ratings, Int32s, Int32s, Int32s], tuple[Floats, Floats]]

@@ -10,8 +10,8 @@ import numpy as np
 
 from app.domain.arrays import Bools, Int32s
 from app.domain.items import ItemRecord
-from app.engine.adjacency import padded
-from app.engine.vocabulary import Vocabulary
+from app.engine.data.sparse_rows import padded
+from app.engine.data.vocabulary import Vocabulary
 
 _NO_KEYS = np.empty(0, np.int32)
 

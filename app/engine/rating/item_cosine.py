@@ -8,13 +8,13 @@ import numpy as np
 
 from app.domain.arrays import Bools, Floats, Int32s, keys_of
 from app.domain.scale import THOUSANDTHS
-from app.engine.adjacency import Lists, entries_of
 from app.engine.compiled import kernel, key_index, vectorised
-from app.engine.exact import pairs, weighted_slope_one
-from app.engine.exact.formula import Scores, Terms
-from app.engine.exact.tables import Tables
-from app.engine.profile import Profile
-from app.engine.ratings import Ratings
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
+from app.engine.data.sparse_rows import SparseRows, entries_of
+from app.engine.rating import pairs, weighted_slope_one
+from app.engine.rating.formula import Scores, Terms
+from app.engine.rating.tables import Tables
 
 
 def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:
@@ -65,7 +65,12 @@ def _columns(ratings: Ratings) -> tuple[Floats, Floats]:
 
 @kernel
 def _spread(
-    by_item: Lists, items: Int32s, weights: Floats, means: Floats, raters: Floats, reached: Bools
+    by_item: SparseRows,
+    items: Int32s,
+    weights: Floats,
+    means: Floats,
+    raters: Floats,
+    reached: Bools,
 ) -> None:
     for p in range(len(items)):
         users, values = entries_of(by_item, items[p])
@@ -79,7 +84,12 @@ def _spread(
 @vectorised
 @kernel
 def _collect(
-    by_item: Lists, targets: Int32s, means: Floats, raters: Floats, reached: Bools, sums: Floats
+    by_item: SparseRows,
+    targets: Int32s,
+    means: Floats,
+    raters: Floats,
+    reached: Bools,
+    sums: Floats,
 ) -> None:
     for item in targets:
         users, values = entries_of(by_item, item)

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.domain.rows import ABSENT, RatingRows
+from app.engine.data.ratings import Ratings
 from app.engine.ranking import best
-from app.engine.ratings import Ratings
 
 
 def content(ratings):
@@ -54,7 +54,7 @@ def test_every_version_keeps_its_content_whatever_is_made_from_it():
 
 
 def test_chunks_hold_every_rating_once(monkeypatch):
-    monkeypatch.setattr("app.engine.ratings.CHUNK_ROWS", 7)
+    monkeypatch.setattr("app.engine.data.ratings.CHUNK_ROWS", 7)
     users = np.repeat([0, 2, 3, 9], [3, 30, 1, 8])
     ratings = Ratings.build(RatingRows.of(users, range(42), range(42), range(42)))
     chunks = list(ratings.chunks())

@@ -4,8 +4,8 @@ import numpy as np
 
 from app.domain.arrays import Floats, Int32s
 from app.domain.scale import THOUSANDTHS, Scale
-from app.engine.profile import Profile
-from app.engine.ratings import Ratings
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
 
 # Each mean starts from this many imagined neutral ratings.
 GLOBAL_DAMPING = 5

@@ -3,8 +3,8 @@
 To add one, write a module with `terms` and `scores`, and give it a line in FORMULAS.
 """
 
-from app.engine.exact import bipolar_slope_one, item_cosine, slope_one, weighted_slope_one
-from app.engine.exact.formula import Formula
+from app.engine.rating import bipolar_slope_one, item_cosine, slope_one, weighted_slope_one
+from app.engine.rating.formula import Formula
 
 FORMULAS: dict[str, Formula] = {
     "slope_one": slope_one,

@@ -8,12 +8,12 @@ import numpy as np
 
 from app.domain.arrays import Bools, Int32s, keys_of
 from app.domain.scale import THOUSANDTHS
-from app.engine.exact import hops
-from app.engine.exact.formula import Scores, Terms, ratio
-from app.engine.exact.tables import Tables
-from app.engine.exact.weighted_slope_one import weigh
-from app.engine.profile import Profile
-from app.engine.ratings import Ratings
+from app.engine.data.profile import Profile
+from app.engine.data.ratings import Ratings
+from app.engine.rating import hops
+from app.engine.rating.formula import Scores, Terms, ratio
+from app.engine.rating.tables import Tables
+from app.engine.rating.weighted_slope_one import weigh
 
 
 def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.arrays import Int32s, keys_of
-from app.engine.adjacency import padded
-from app.engine.exact import dense
-from app.engine.exact.dense import NO_SLOT
-from app.engine.ratings import Ratings
+from app.engine.data.ratings import Ratings
+from app.engine.data.sparse_rows import padded
+from app.engine.rating import dense
+from app.engine.rating.dense import NO_SLOT
 
 CELL_BYTES = (2, 4, 8)
 # Past this the table holds mostly zeros, and two hops through so few ratings are as quick.
@@ -57,7 +57,7 @@ class Layout:
         return cls(popular.astype(np.int32), slots, unit, cell_bytes)
 
 
-class Table:
+class DeviationTable:
     """Sums and counts for every pair of `items`, exact for `ratings`."""
 
     def __init__(self, ratings: Ratings, layout: Layout) -> None:
@@ -133,7 +133,7 @@ class Table:
 class Tables:
     """Lends the table to one reader at a time, exact for that reader's version of the ratings."""
 
-    def __init__(self, budget: int, table: Table | None = None) -> None:
+    def __init__(self, budget: int, table: DeviationTable | None = None) -> None:
         self.budget = budget
         self._table = table
         self._lock = threading.RLock()
@@ -146,7 +146,7 @@ class Tables:
         return tables
 
     @contextmanager
-    def at(self, ratings: Ratings) -> Iterator[Table]:
+    def at(self, ratings: Ratings) -> Iterator[DeviationTable]:
         """An empty table stands in while there is none that fits, and two hops do all the work."""
         with self._lock:
             table = self._table
@@ -159,7 +159,7 @@ class Tables:
             if table is not None and table.ratings is ratings:
                 yield table
                 return
-        yield Table(ratings, Layout(np.empty(0, np.int32), 0, 1, CELL_BYTES[0]))
+        yield DeviationTable(ratings, Layout(np.empty(0, np.int32), 0, 1, CELL_BYTES[0]))
 
     @contextmanager
     def if_at_hand(self, ratings: Ratings, profile_size: int) -> Iterator[bool]:
@@ -191,7 +191,7 @@ class Tables:
 
     def rebuild(self, ratings: Ratings) -> None:
         self.drop()  # Two tables at once would break the budget.
-        table = Table(ratings, Layout.choose(ratings, self.budget))
+        table = DeviationTable(ratings, Layout.choose(ratings, self.budget))
         with self._lock:
             self._table = table
 

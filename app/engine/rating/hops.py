@@ -7,9 +7,9 @@ a count, leaving out i = j.
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s, Int64s
-from app.engine.adjacency import Lists, entries_of
 from app.engine.compiled import kernel, key_index, unsigned, wide
-from app.engine.ratings import Ratings
+from app.engine.data.ratings import Ratings
+from app.engine.data.sparse_rows import SparseRows, entries_of
 from app.engine.scatter import add_at
 
 # The cost of an entry when walking users' lists, over that for items': without sides, and with.
@@ -93,7 +93,7 @@ def _row(user: int, value: int, pivots: Int32s | None) -> int:
 
 @kernel
 def _fold(
-    by_item: Lists,
+    by_item: SparseRows,
     items: Int32s,
     own: Int32s,
     sides: Int32s | None,
@@ -125,7 +125,7 @@ def _fold(
 
 @kernel
 def _gather(
-    by_item: Lists, targets: Int32s, pivots: Int32s | None, folded: Int64s
+    by_item: SparseRows, targets: Int32s, pivots: Int32s | None, folded: Int64s
 ) -> tuple[Int64s, Int64s]:
     sums, counts = np.empty(len(targets), np.int64), np.empty(len(targets), np.int64)
     for t in range(len(targets)):
@@ -141,7 +141,12 @@ def _gather(
 
 @kernel
 def _scatter(
-    by_user: Lists, pivots: Int32s | None, folded: Int64s, shift: int, terms: Int64s, packed: Int64s
+    by_user: SparseRows,
+    pivots: Int32s | None,
+    folded: Int64s,
+    shift: int,
+    terms: Int64s,
+    packed: Int64s,
 ) -> None:
     for user in range(len(by_user.size)):
         if not _shares_any(folded, user):
@@ -180,14 +185,14 @@ def _rows_to_walk(sizes: Int32s, folded: Int64s) -> int:
 
 
 @kernel
-def _count_shared(by_item: Lists, items: Int32s, shared: Int64s) -> None:
+def _count_shared(by_item: SparseRows, items: Int32s, shared: Int64s) -> None:
     for item in items:
         for e in range(by_item.start[item], by_item.start[item] + by_item.size[item]):
             shared[by_item.keys[e]] += 1
 
 
 @kernel
-def _list_shared(by_item: Lists, items: Int32s, bounds: Int64s, entries: Int32s) -> None:
+def _list_shared(by_item: SparseRows, items: Int32s, bounds: Int64s, entries: Int32s) -> None:
     """List (source, value) by rater. Filling backwards turns the ends in `bounds` into starts."""
     for p in range(len(items)):
         item = items[p]
@@ -200,7 +205,7 @@ def _list_shared(by_item: Lists, items: Int32s, bounds: Int64s, entries: Int32s)
 
 @kernel
 def _divide(
-    by_item: Lists,
+    by_item: SparseRows,
     items: Int32s,
     targets: Int32s,
     bounds: Int64s,

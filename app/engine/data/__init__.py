@@ -1,0 +1,1 @@
+"""What the site has stored, as immutable versions in memory."""
