@@ -21,6 +21,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
     database_url: SecretStr = SecretStr("sqlite:///slopeone.db")
+    database_schema: str | None = None
     rating_min: float | None = Field(None, allow_inf_nan=False)
     rating_max: float | None = Field(None, allow_inf_nan=False)
     api_key: SecretStr = SecretStr("")
