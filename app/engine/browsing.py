@@ -10,7 +10,7 @@ from app.domain import times
 from app.domain.arrays import Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.model import Model
-from app.engine.ranking import best
+from app.engine.selection import best
 
 # More distinct ratings than this, as on a slider, are grouped into this many equal bins.
 MOST_BARS = 21

@@ -12,11 +12,12 @@ from app.domain.changes import Changes, LogPosition
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.auto import Auto, Fitted
+from app.engine.auto import Auto
 from app.engine.data.catalogue import Catalogue
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
 from app.engine.data.vocabulary import Vocabulary
+from app.engine.fitted import Fitted
 from app.engine.rating.tables import Tables
 
 
@@ -81,6 +82,10 @@ class Model:
             return self
         auto = self.auto.refitted(fitted, self.ratings)
         return replace(self, auto=auto, refreshed_at=moment, fitted_edits=source.edits)
+
+    @property
+    def fitted(self) -> Fitted:
+        return self.auto.fitted
 
     @property
     def unfitted(self) -> int:

@@ -10,11 +10,11 @@ from typing_extensions import TypedDict
 from app.domain.arrays import Bools, Floats, Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.data.ratings import Ratings
-from app.engine.filters import ListQuery, allowed_items, profile_for, unknown_candidates
 from app.engine.model import Model
 from app.engine.predictions import held_to_scale, shown
-from app.engine.ranking import Source, best
 from app.engine.rating.baseline import UNKNOWN_ITEM
+from app.engine.rules.filters import ListQuery, allowed_items, profile_for, unknown_candidates
+from app.engine.selection import Source, best
 
 REASONS = 3
 # By default an item needs one rater for every 50 users, and at most 20, to rank among the first.

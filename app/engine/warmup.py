@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 
 from app.domain.rows import RatingRows
-from app.engine import auto
+from app.engine import warming
 from app.engine.data.ratings import Ratings
-from app.engine.ranking import best
 from app.engine.rating import FORMULAS
 from app.engine.rating.tables import CELL_BYTES, DeviationTable, Layout, Tables
+from app.engine.selection import best
 
 
 @cache
@@ -28,4 +28,4 @@ def warm_up() -> None:
                 scores = formula.scores(ratings, tables, ratings.profile(user), wanted).values
                 formula.terms(ratings, tables, ratings.profile(user), 0)
     best(scores, wanted, everything, 1)
-    auto.warm_up()
+    warming.warm_up()

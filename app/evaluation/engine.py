@@ -7,17 +7,19 @@ import numpy as np
 
 from app.domain.arrays import Floats, Int32s
 from app.domain.rows import RatingRows
-from app.engine.auto import Auto, Fitted, fit
+from app.engine.auto import Auto
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
-from app.engine.gain import TOP
+from app.engine.fitted import Fitted
+from app.engine.fitting import fit
 from app.engine.page import rank_by_formula
 from app.engine.predictions import AUTO
-from app.engine.ranking import best
+from app.engine.ranking.gain import TOP
 from app.engine.rating import FORMULAS
 from app.engine.rating.baseline import baseline
 from app.engine.rating.formula import estimate
 from app.engine.rating.tables import Tables
+from app.engine.selection import best
 from app.evaluation.measures import NO_ITEM
 from app.evaluation.splits import SEED, Split
 

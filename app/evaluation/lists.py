@@ -7,7 +7,7 @@ import numpy as np
 
 from app.domain.arrays import Int32s, Int64s
 from app.domain.progress import Progress
-from app.engine.gain import TOP
+from app.engine.ranking.gain import TOP
 from app.engine.rating import FORMULAS
 from app.evaluation import measures
 from app.evaluation.engine import Engine

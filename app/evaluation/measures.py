@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from app.domain.arrays import Floats, Int32s
-from app.engine.gain import normalised_gain
+from app.engine.ranking.gain import normalised_gain
 from app.evaluation.results import Estimate
 
 # Fills the end of a list that is short.

@@ -11,8 +11,8 @@ from app.domain.arrays import Bools, Int32s
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.auto.numerics import are_liked
-from app.engine.auto.trials import DISTINCT_TIMES
+from app.engine.data.interactions import are_liked
+from app.engine.ranking.validation import DISTINCT_TIMES
 
 Key = TypeVar("Key", bound=np.generic)
 

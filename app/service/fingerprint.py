@@ -9,8 +9,8 @@ import orjson
 from typing_extensions import TypedDict
 
 from app.domain.changes import Changes
-from app.engine.auto import Fitted
 from app.engine.data.sparse_rows import SparseRows
+from app.engine.fitted import Fitted
 from app.engine.model import Model
 from app.engine.rating import FORMULAS
 from app.engine.rating.tables import DeviationTable, Layout, Tables

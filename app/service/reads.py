@@ -5,11 +5,11 @@ from functools import partial
 from typing import TypeVar
 
 from app.engine import predictions
-from app.engine.filters import ListQuery
 from app.engine.model import Model
 from app.engine.page import Entry
 from app.engine.predictions import AUTO, Prediction
 from app.engine.rating import FROM_TABLE
+from app.engine.rules.filters import ListQuery
 from app.service.service import Service
 
 T = TypeVar("T")

@@ -16,7 +16,7 @@ import app
 from app.domain.changes import Changes, LogPosition
 from app.domain.rows import RatingRows
 from app.domain.scratch import scratch
-from app.engine.auto import Fitted
+from app.engine.fitted import Fitted
 from app.engine.model import Model
 from app.engine.rating.tables import Tables
 from app.service.logs import event
@@ -106,7 +106,7 @@ def _write_model(path: Path, model: Model) -> None:
         archive.comment = release().encode()
         head = [*model.mark, model.refreshed_at, model.unfitted, model.ratings.count]
         _write(archive, "head", np.array(head, np.int64))
-        for name, array in model.auto.fitted.arrays().items():
+        for name, array in model.fitted.arrays().items():
             _write(archive, f"fitted/{name}", array)
         for number, rows in enumerate(model.ratings.chunks()):
             for name in _COLUMNS:

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from app import __version__
 from app.domain import times
-from app.engine.auto import Quality
+from app.engine.fitted import Quality
 from app.engine.model import Model
 from app.service.service import Service
 
@@ -61,5 +61,5 @@ def stats(service: Service, model: Model) -> Stats:
             "queued_rows": service.writer.queued_rows,
             "import_progress": service.import_progress,
         },
-        "quality": model.auto.fitted.quality,
+        "quality": model.fitted.quality,
     }

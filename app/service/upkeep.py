@@ -4,7 +4,7 @@ import logging
 import time
 
 from app.domain import times
-from app.engine.auto import fit
+from app.engine.fitting import fit
 from app.engine.model import Model
 from app.service import memory
 from app.service.health import Health
@@ -77,7 +77,7 @@ class Upkeep:
             self._just_fitted = None
             return
         with self.refresh_pace:
-            fitted = fit(model.ratings, model.scale, model.auto.fitted)
+            fitted = fit(model.ratings, model.scale, model.fitted)
         self._worker.revise(lambda newest: newest.refitted(fitted, model, times.now()))
         # Whoever asked for a refresh during this one needs no second of the same ratings.
         self._just_fitted = (model.ratings, model.scale) if self.refresher.is_awaited else None

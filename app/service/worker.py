@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from app.domain import times
 from app.domain.changes import Changes, LogPosition
-from app.engine.auto import Fitted, fit
+from app.engine.fitted import Fitted
+from app.engine.fitting import fit
 from app.engine.model import Model
 from app.engine.rating.tables import Tables
 from app.service import memory
@@ -121,7 +122,7 @@ class Worker:
         if old:
             old.tables.retire()
             if same_history:  # Otherwise the keys may mean other items now.
-                fitted, refreshed_at = old.auto.fitted, old.refreshed_at
+                fitted, refreshed_at = old.fitted, old.refreshed_at
         model = Model.load(feed.everything(), tables, fitted)
         return replace(model, edits=model.ratings.count, refreshed_at=refreshed_at), "database"
 
@@ -136,5 +137,5 @@ def _advanced(model: Model, changes: Changes) -> Model:
 
 
 def _quickly_fitted(model: Model) -> Model:
-    fitted = fit(model.ratings, model.scale, model.auto.fitted, tune=False)
+    fitted = fit(model.ratings, model.scale, model.fitted, tune=False)
     return model.refitted(fitted, model, times.now())

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from app.domain.cache import cache_folder
 from app.domain.rows import RatingRows
 from app.domain.scale import THOUSANDTHS
-from app.engine.auto.numerics import are_liked
+from app.engine.data.interactions import are_liked
 from app.evaluation.lists import Exam
 from app.evaluation.splits import Split
 from benchmarks.quality.data import ROOT

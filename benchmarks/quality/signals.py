@@ -10,14 +10,14 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from app.engine.auto import features
-from app.engine.auto.blend import logits
-from app.engine.auto.fitting import HISTORY, sit
-from app.engine.auto.journal import newest
-from app.engine.auto.signals import SIGNALS
-from app.engine.auto.training import Cases, train
-from app.engine.auto.trials import Trial
+from app.engine.data.interaction_log import newest
 from app.engine.data.ratings import Ratings
+from app.engine.fitting import HISTORY, sit
+from app.engine.ranking import features
+from app.engine.ranking.candidates import SIGNALS
+from app.engine.ranking.ranker import logits
+from app.engine.ranking.training import Cases, train
+from app.engine.ranking.validation import Trial
 from app.evaluation import splits
 from benchmarks.quality.data import SETS, load
 

@@ -10,13 +10,14 @@ from app.domain.changes import Changes, LogPosition
 from app.domain.items import ItemRecord
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
-from app.engine.auto import Fitted, fit
 from app.engine.data.ratings import Ratings
-from app.engine.filters import ListQuery
-from app.engine.lists import recommend
+from app.engine.fitted import Fitted
+from app.engine.fitting import fit
 from app.engine.model import Model
+from app.engine.pipeline import recommend
 from app.engine.rating import FORMULAS
 from app.engine.rating.tables import Tables
+from app.engine.rules.filters import ListQuery
 from app.engine.warmup import warm_up
 from benchmarks.speed import stage
 from benchmarks.speed.report import mean_milliseconds, seconds, show

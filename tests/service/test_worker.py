@@ -1,6 +1,6 @@
 import time
 
-from app.engine.auto import fit
+from app.engine.fitting import fit
 from app.engine.model import Model
 from app.engine.rating.tables import DeviationTable
 from app.service import upkeep

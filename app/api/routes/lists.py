@@ -25,12 +25,12 @@ from app.api.fields import (
 from app.api.operation import Routes
 from app.api.routes.ratings import thousandths_on
 from app.domain import limits, times
-from app.engine import lists
-from app.engine.filters import ListQuery
+from app.engine import pipeline as lists
 from app.engine.model import Model
 from app.engine.page import Entry
 from app.engine.predictions import AUTO
-from app.engine.ranking import Source
+from app.engine.rules.filters import ListQuery
+from app.engine.selection import Source
 from app.service import reads
 
 routes = Routes(tags=["lists"])

@@ -7,9 +7,11 @@ import numpy as np
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME, SECOND
-from app.engine.auto import Auto, Fitted, fit
+from app.engine.auto import Auto
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
+from app.engine.fitted import Fitted
+from app.engine.fitting import fit
 
 SCALE = Scale.between(1, 5)
 LOVE, HATE = SCALE.high, SCALE.low

@@ -7,12 +7,16 @@ from numba.core.dispatcher import Dispatcher
 
 from app.domain.rows import RatingRows
 from app.domain.times import NO_TIME, SECOND
-from app.engine.auto import Auto, Fitted, fit, fitting, warm_up
-from app.engine.auto.blend import Blend
-from app.engine.auto.journal import newest
-from app.engine.auto.live import Live
-from app.engine.auto.trials import Trial
+from app.engine import fitting
+from app.engine.auto import Auto
+from app.engine.data.interaction_log import newest
+from app.engine.data.live import Live
 from app.engine.data.ratings import Ratings
+from app.engine.fitted import Fitted
+from app.engine.fitting import fit
+from app.engine.ranking.ranker import Blend
+from app.engine.ranking.validation import Trial
+from app.engine.warming import warm_up
 from tests.engine.auto.sites import LOVE, SCALE, Site, guest, noise, serials, tastes, with_all
 
 
@@ -108,7 +112,7 @@ def test_nothing_compiles_after_the_warm_up():
     kernels = [
         value
         for name, module in list(sys.modules.items())
-        if name.startswith("app.engine.auto.")
+        if name.startswith("app.engine.") and "rating." not in name and "rows" not in name
         for value in vars(module).values()
         if isinstance(value, Dispatcher) and value.__module__ == name
     ]

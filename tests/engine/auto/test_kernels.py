@@ -5,13 +5,18 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from app.engine.auto import ease, factors, sequels, signals, training, walk
-from app.engine.auto.blend import Blend, logits
-from app.engine.auto.features import CONTEXT, FEATURES
-from app.engine.auto.journal import Journal, newest
-from app.engine.auto.numerics import LIKED, select_largest
+from app.engine.data.interaction_log import Journal, newest
+from app.engine.data.interactions import LIKED, select_largest
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
+from app.engine.ranking import candidates as signals
+from app.engine.ranking import training
+from app.engine.ranking.features import CONTEXT, FEATURES
+from app.engine.ranking.ranker import Blend, logits
+from app.engine.rating import factorisation as factors
+from app.engine.sources import ease
+from app.engine.sources import rp3beta as walk
+from app.engine.sources import transitions as sequels
 from tests.engine.auto.sites import LOVE, SCALE, noise
 
 ROWS = noise(700, users=40, items=30)

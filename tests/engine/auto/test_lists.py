@@ -3,10 +3,11 @@ import pytest
 
 from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.times import NO_TIME, SECOND
-from app.engine.auto import Auto, Fitted
+from app.engine.auto import Auto
 from app.engine.data.profile import NO_PROFILE
 from app.engine.data.ratings import Ratings
-from app.engine.ranking import Source
+from app.engine.fitted import Fitted
+from app.engine.selection import Source
 from tests.engine.auto.sites import (
     BLUE,
     HATE,

@@ -3,9 +3,13 @@ import pytest
 
 from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.times import NO_TIME, SECOND
-from app.engine.auto import Auto, Fitted, fit, journal, tallies
+from app.engine.auto import Auto
+from app.engine.data import interaction_log as journal
+from app.engine.data import item_statistics as tallies
 from app.engine.data.ratings import Ratings
-from app.engine.ranking import Source
+from app.engine.fitted import Fitted
+from app.engine.fitting import fit
+from app.engine.selection import Source
 from tests.engine.auto.sites import HATE, LOVE, SCALE, Site, guest, noise, with_all
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from app.domain.rows import ABSENT, RatingRows
 from app.engine.data.ratings import Ratings
-from app.engine.ranking import best
+from app.engine.selection import best
 
 
 def content(ratings):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.auto.features import CONTEXT, FEATURES, PREDICTED, SUM
-from app.engine.auto.numerics import Singles
 from app.engine.compiled import kernel, vectorised
+from app.engine.data.interactions import Singles
+from app.engine.ranking.features import CONTEXT, FEATURES, PREDICTED, SUM
 
 # Untuned, a list goes by the sum of the signals and leans towards what the user would rate well.
 # A stronger lean lost nDCG on validation splits.

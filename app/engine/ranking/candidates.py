@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.arrays import Bools, Int32s, Int64s
-from app.engine.auto import neighbours, sequels, tallies
-from app.engine.auto.journal import Events
-from app.engine.auto.live import Live
-from app.engine.auto.neighbours import Table
-from app.engine.auto.numerics import LIKED, Singles, interest, level, select_largest
 from app.engine.compiled import kernel, vectorised
+from app.engine.data import item_statistics as tallies
+from app.engine.data.interaction_log import Events
+from app.engine.data.interactions import LIKED, Singles, interest, level, select_largest
+from app.engine.data.live import Live
 from app.engine.data.profile import Profile
 from app.engine.scatter import add_at
+from app.engine.sources import neighbours
+from app.engine.sources import transitions as sequels
+from app.engine.sources.neighbours import Table
 
 # Ways to weigh a profile's ratings. The last three fade with each newer rating of the user's.
 INTEREST, LIKES, SITTING, RECENT, LAST = range(5)

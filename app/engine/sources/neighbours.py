@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.domain.arrays import Int32s, Int64s
-from app.engine.auto.numerics import Singles, select_largest
 from app.engine.compiled import kernel
+from app.engine.data.interactions import Singles, select_largest
 
 # The tables, in the order in which they are stacked.
 CO_RATED, CO_LIKED, WALK, NEAR, NEXT = range(5)

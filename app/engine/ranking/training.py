@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.arrays import Bools, Int64s
-from app.engine.auto.blend import Blend
-from app.engine.auto.features import CONTEXT, FEATURES
-from app.engine.auto.numerics import Singles
+from app.engine.data.interactions import Singles
+from app.engine.ranking.features import CONTEXT, FEATURES
+from app.engine.ranking.ranker import Blend
 
 # Twice the units and three times the passes gained nothing on validation splits.
 HIDDEN = 32

@@ -4,10 +4,11 @@ import numpy as np
 
 from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.times import SECOND
-from app.engine.auto import sequels
-from app.engine.auto.factors import Factors, predict_between
-from app.engine.auto.numerics import Singles
-from app.engine.auto.signals import (
+from app.engine.compiled import kernel, vectorised
+from app.engine.data.interactions import Singles
+from app.engine.data.item_statistics import COUNT, item_bias
+from app.engine.data.item_statistics import LIKES as LIKE_COUNT
+from app.engine.ranking.candidates import (
     INTEREST,
     LIKES,
     RECENT,
@@ -15,10 +16,9 @@ from app.engine.auto.signals import (
     WEIGHINGS,
     Reading,
 )
-from app.engine.auto.tallies import COUNT, item_bias
-from app.engine.auto.tallies import LIKES as LIKE_COUNT
-from app.engine.auto.traits import TRAITS
-from app.engine.compiled import kernel, vectorised
+from app.engine.rating.embeddings import TRAITS
+from app.engine.rating.factorisation import Factors, predict_between
+from app.engine.sources import transitions as sequels
 
 # The rows of an item's features. The signals' logarithms come first.
 N_SIGNALS = len(SIGNALS)

@@ -8,10 +8,10 @@ import numpy as np
 
 from app.domain.arrays import Int32s
 from app.domain.scale import Scale
-from app.engine.auto.neighbours import Table, keep_strongest
-from app.engine.auto.numerics import Singles, interest, level
 from app.engine.compiled import kernel
+from app.engine.data.interactions import Singles, interest, level
 from app.engine.data.sparse_rows import SparseRows
+from app.engine.sources.neighbours import Table, keep_strongest
 
 # A rare item has little to say, and a long tail of full rows would fill the memory.
 LINKS = 64

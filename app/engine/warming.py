@@ -4,13 +4,13 @@ import numpy as np
 
 from app.domain.rows import RatingRows
 from app.domain.scale import DEFAULT_SCALE
-from app.engine.auto.fitted import Fitted
-from app.engine.auto.fitting import fit
-from app.engine.auto.journal import newest
-from app.engine.auto.numerics import select_largest
-from app.engine.auto.serving import Auto
-from app.engine.auto.trials import Trial
+from app.engine.auto import Auto
+from app.engine.data.interaction_log import newest
+from app.engine.data.interactions import select_largest
 from app.engine.data.ratings import Ratings
+from app.engine.fitted import Fitted
+from app.engine.fitting import fit
+from app.engine.ranking.validation import Trial
 
 
 def warm_up() -> None:

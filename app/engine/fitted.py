@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.engine.auto.blend import Blend
-from app.engine.auto.factors import Factors
-from app.engine.auto.neighbours import TABLES, Table, stacked
+from app.engine.ranking.ranker import Blend
+from app.engine.rating.factorisation import Factors
+from app.engine.sources.neighbours import TABLES, Table, stacked
 
 HIT_RATE = "hit rate at 10"
 NDCG = "nDCG at 10"

@@ -11,10 +11,10 @@ from app.domain.arrays import Bools, Int32s, Int64s
 from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.auto.journal import scrambled
-from app.engine.auto.live import Live
-from app.engine.auto.numerics import are_liked
 from app.engine.compiled import kernel
+from app.engine.data.interaction_log import scrambled
+from app.engine.data.interactions import are_liked
+from app.engine.data.live import Live
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
 from app.engine.data.sparse_rows import SparseRows

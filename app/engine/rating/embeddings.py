@@ -6,8 +6,8 @@ They are the leading singular vectors of the matrix of who rated what, found by 
 import numpy as np
 
 from app.domain.arrays import Int32s
-from app.engine.auto.numerics import Singles
 from app.engine.compiled import kernel, vectorised
+from app.engine.data.interactions import Singles
 from app.engine.data.sparse_rows import SparseRows
 
 # Two cache lines an item. The discount keeps the hits from taking every direction.

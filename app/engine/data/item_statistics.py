@@ -9,9 +9,9 @@ from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.auto.journal import Journal
-from app.engine.auto.numerics import LIKED, Singles, level
 from app.engine.compiled import kernel, vectorised
+from app.engine.data.interaction_log import Journal
+from app.engine.data.interactions import LIKED, Singles, level
 from app.engine.data.sparse_rows import SparseRows
 from app.engine.rating.baseline import ITEM_DAMPING
 

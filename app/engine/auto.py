@@ -11,19 +11,21 @@ from numpy.typing import NDArray
 from app.domain.arrays import Bools, Floats, Int32s, Int64s
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
-from app.engine.auto import explaining, signals, tallies
-from app.engine.auto.blend import logits
-from app.engine.auto.factors import predict_between
-from app.engine.auto.fitted import Fitted
-from app.engine.auto.journal import WINDOW, newest
-from app.engine.auto.live import Live
-from app.engine.auto.numerics import Singles
-from app.engine.auto.scoring import Scoring, person
-from app.engine.auto.similar import similarities
+from app.engine import reasons as explaining
 from app.engine.compiled import kernel
+from app.engine.data import item_statistics as tallies
+from app.engine.data.interaction_log import WINDOW, newest
+from app.engine.data.interactions import Singles
+from app.engine.data.live import Live
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Edit, Ratings
-from app.engine.ranking import Source, best, select_best
+from app.engine.fitted import Fitted
+from app.engine.ranking import candidates as signals
+from app.engine.ranking.ranker import logits
+from app.engine.ranking.scoring import Scoring, person
+from app.engine.rating.factorisation import predict_between
+from app.engine.selection import Source, best, select_best
+from app.engine.sources.similar import similarities
 
 Sources = NDArray[np.int8]
 # In `trending`, all-time popularity is worth at most this many fresh likes. It orders the rest.

@@ -1,12 +1,13 @@
 """From a profile to its shortlist's features: the steps that serving and tuning share."""
 
 from app.domain.arrays import Bools, Floats, Int32s
-from app.engine.auto import features, signals
-from app.engine.auto.factors import fold_in
-from app.engine.auto.fitted import Fitted
-from app.engine.auto.live import Live
-from app.engine.auto.numerics import Singles
+from app.engine.data.interactions import Singles
+from app.engine.data.live import Live
 from app.engine.data.profile import Profile
+from app.engine.fitted import Fitted
+from app.engine.ranking import candidates as signals
+from app.engine.ranking import features
+from app.engine.rating.factorisation import fold_in
 
 # The blend ranks this many items. Twice as many gained under 1% on validation splits.
 SHORTLIST = 128

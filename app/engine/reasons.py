@@ -3,13 +3,14 @@
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s, Int64s
-from app.engine.auto import sequels, signals
-from app.engine.auto.blend import logits
-from app.engine.auto.neighbours import Table
-from app.engine.auto.numerics import Singles
-from app.engine.auto.scoring import Scoring
 from app.engine.compiled import kernel
+from app.engine.data.interactions import Singles
 from app.engine.data.profile import Profile
+from app.engine.ranking import candidates as signals
+from app.engine.ranking.ranker import logits
+from app.engine.ranking.scoring import Scoring
+from app.engine.sources import transitions as sequels
+from app.engine.sources.neighbours import Table
 
 
 def contributions(scoring: Scoring, profile: Profile, item: int) -> Floats:

@@ -7,12 +7,12 @@ import numpy as np
 from app.domain.arrays import Floats
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
-from app.engine.filters import ListQuery
 from app.engine.model import Model
 from app.engine.page import Entry, Page
 from app.engine.predictions import AUTO
-from app.engine.ranking import Source
 from app.engine.rating import FORMULAS, item_cosine
+from app.engine.rules.filters import ListQuery
+from app.engine.selection import Source
 
 # In `auto` nearly every rating adds a trace. Below this share of the largest, it is no reason.
 LEAST_REASON = 0.2

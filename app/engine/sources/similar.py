@@ -3,9 +3,9 @@
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s
-from app.engine.auto import neighbours
-from app.engine.auto.fitted import Fitted
-from app.engine.auto.traits import unit_rows
+from app.engine.fitted import Fitted
+from app.engine.rating.embeddings import unit_rows
+from app.engine.sources import neighbours
 
 # Being loved by the same people counts most. Having only been rated by them is no likeness, so
 # the table of co-rated items is left out.

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s
-from app.engine.auto.numerics import Singles, level
-from app.engine.auto.tallies import item_bias
-from app.engine.auto.traits import TRAITS
 from app.engine.compiled import kernel, vectorised
+from app.engine.data.interactions import Singles, level
+from app.engine.data.item_statistics import item_bias
 from app.engine.rating.baseline import USER_DAMPING
+from app.engine.rating.embeddings import TRAITS
 
 # A vector is 15 factors and a bias, which fills one cache line.
 WIDTH = 16

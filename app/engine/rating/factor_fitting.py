@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s
-from app.engine.auto import traits as item_traits
-from app.engine.auto.factors import BIAS, CHUNK, WIDTH, Factors, solve
-from app.engine.auto.live import Live
-from app.engine.auto.numerics import Singles, level, most_rated
-from app.engine.auto.tallies import COUNT, LEVELS
 from app.engine.compiled import kernel, vectorised
+from app.engine.data.interactions import Singles, level, most_rated
+from app.engine.data.item_statistics import COUNT, LEVELS
+from app.engine.data.live import Live
 from app.engine.data.sparse_rows import SparseRows
+from app.engine.rating import embeddings as item_traits
 from app.engine.rating.baseline import ITEM_DAMPING
+from app.engine.rating.factorisation import BIAS, CHUNK, WIDTH, Factors, solve
 
 # Other items have their damped mean only. It bounds the factors at 16 MB.
 MOST_ITEMS = 65_536

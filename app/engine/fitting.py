@@ -7,20 +7,24 @@ import numpy as np
 from app.domain.arrays import Bools, Int64s
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
-from app.engine.auto import ease, factoring, sequels, signals, walk
-from app.engine.auto.blend import Blend, logits
-from app.engine.auto.features import CONTEXT, FEATURES
-from app.engine.auto.fitted import HIT_RATE, NDCG, Fitted, Quality
-from app.engine.auto.journal import WINDOW, Journal, newest
-from app.engine.auto.live import Live
-from app.engine.auto.neighbours import stacked
-from app.engine.auto.numerics import LIKED, Singles, select_largest
-from app.engine.auto.scoring import SHORTLIST, Scoring
-from app.engine.auto.training import Cases, train
-from app.engine.auto.trials import MOST_CASES, Trial
+from app.engine.data.interaction_log import WINDOW, Journal, newest
+from app.engine.data.interactions import LIKED, Singles, select_largest
+from app.engine.data.live import Live
 from app.engine.data.ratings import Ratings
 from app.engine.data.sparse_rows import SparseRows
-from app.engine.gain import TOP, normalised_gain
+from app.engine.fitted import HIT_RATE, NDCG, Fitted, Quality
+from app.engine.ranking import candidates as signals
+from app.engine.ranking.features import CONTEXT, FEATURES
+from app.engine.ranking.gain import TOP, normalised_gain
+from app.engine.ranking.ranker import Blend, logits
+from app.engine.ranking.scoring import SHORTLIST, Scoring
+from app.engine.ranking.training import Cases, train
+from app.engine.ranking.validation import MOST_CASES, Trial
+from app.engine.rating import factor_fitting as factoring
+from app.engine.sources import ease
+from app.engine.sources import rp3beta as walk
+from app.engine.sources import transitions as sequels
+from app.engine.sources.neighbours import stacked
 
 # The tables of what comes next rest on this many of the newest ratings.
 HISTORY = 2_000_000

@@ -9,7 +9,8 @@ import numpy as np
 from app.domain.arrays import Int32s, Int64s
 from app.domain.scale import Scale
 from app.domain.times import SECOND
-from app.engine.auto.journal import (
+from app.engine.compiled import kernel
+from app.engine.data.interaction_log import (
     EARLIER,
     ITEM,
     LATER,
@@ -19,9 +20,8 @@ from app.engine.auto.journal import (
     Events,
     Journal,
 )
-from app.engine.auto.neighbours import Table, keep_strongest
-from app.engine.auto.numerics import Singles, interest, level
-from app.engine.compiled import kernel
+from app.engine.data.interactions import Singles, interest, level
+from app.engine.sources.neighbours import Table, keep_strongest
 
 # Round values. More links, a wider echo and other discounts all moved validation hits by under 1%.
 LINKS = 100

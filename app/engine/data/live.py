@@ -5,9 +5,9 @@ from functools import cached_property
 
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
-from app.engine.auto import tallies
-from app.engine.auto.journal import Journal
-from app.engine.auto.numerics import Singles
+from app.engine.data import item_statistics as tallies
+from app.engine.data.interaction_log import Journal
+from app.engine.data.interactions import Singles
 from app.engine.data.sparse_rows import SparseRows
 
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from app.domain.arrays import Int32s
 from app.domain.scale import Scale
-from app.engine.auto.neighbours import Table, keep_strongest
-from app.engine.auto.numerics import Singles, level, most_rated
 from app.engine.compiled import kernel, vectorised, wide
+from app.engine.data.interactions import Singles, level, most_rated
 from app.engine.data.sparse_rows import SparseRows
 from app.engine.scatter import add_at
+from app.engine.sources.neighbours import Table, keep_strongest
 
 # The inverse takes items² memory and items³ time: 64 MB and about a second at this size.
 MOST_ITEMS = 4_096

@@ -1,0 +1,1 @@
+"""From the sources' candidates to their order, and the tuning of that."""

@@ -1,0 +1,1 @@
+"""What a list may hold, whatever ranks it."""
