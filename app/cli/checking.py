@@ -19,6 +19,12 @@ def evaluate(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also draw the results as a page.")
     ] = None,
+    leave_last_out: Annotated[
+        bool,
+        typer.Option(
+            "--leave-last-out", help="Only find each user's last item, as research papers do."
+        ),
+    ] = False,
     scale: ScaleFlag = None,
     columns: ColumnsFlag = None,
     skip_bad_rows: SkipFlag = False,
@@ -45,8 +51,9 @@ def evaluate(
             print(f"{read.read:,} rows, {read.skipped:,} skipped. {read.reading}", file=sys.stderr)
         else:
             rows, used = samples.from_database(settings)
+    measure = evaluation.evaluate_as_papers if leave_last_out else evaluation.evaluate
     with terminal.progress_bar("Evaluating") as progress:
-        results = evaluation.evaluate(rows, used, progress)
+        results = measure(rows, used, progress)
     if as_json:
         print(orjson.dumps(evaluation.as_dict(results), option=orjson.OPT_INDENT_2).decode())
     else:

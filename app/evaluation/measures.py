@@ -16,15 +16,18 @@ NO_ITEM = -1
 FEW_RATINGS = 5
 
 
-def hit(listed: Int32s, answers: Int32s) -> float:
-    return float((listed[:, None] == answers).any())
+def recall(listed: Int32s, answers: Int32s) -> float:
+    """The share of the answers found, out of as many as fit. With one answer, a hit or a miss."""
+    return float((listed[:, None] == answers).sum() / min(len(answers), len(listed)))
 
 
 def ndcg(listed: Int32s, answers: Int32s) -> float:
     return normalised_gain((listed[:, None] == answers).any(axis=1), len(answers))
 
 
-def mean(values: Floats, users: ArrayLike, ceiling: float = math.inf) -> Estimate | None:
+def mean(
+    values: Floats, users: ArrayLike, ceiling: float = math.inf, floor: float = 0.0
+) -> Estimate | None:
     """One user's cases are not independent, so the interval treats each user as one draw."""
     if not len(values):
         return None
@@ -38,7 +41,12 @@ def mean(values: Floats, users: ArrayLike, ceiling: float = math.inf) -> Estimat
     if value in (0, ceiling) and ceiling < math.inf:
         # No spread is no certainty: this share of users could differ and yet go unseen.
         margin = ceiling * (1 - 0.025 ** (1 / draws))
-    return Estimate(value, max(value - margin, 0.0), min(value + margin, ceiling), len(values))
+    return Estimate(value, max(value - margin, floor), min(value + margin, ceiling), len(values))
+
+
+def lead(ours: Floats, theirs: Floats, users: ArrayLike) -> Estimate | None:
+    """The mean difference on the same cases, which is far more certain than either mean."""
+    return mean(ours - theirs, users, floor=-math.inf)
 
 
 def root_mean_square(errors: Floats, users: ArrayLike) -> Estimate | None:

@@ -7,12 +7,11 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from app.domain.arrays import Bools, Int32s
+from app.domain.arrays import Bools, Int32s, Int64s
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
-from app.domain.times import NO_TIME
+from app.domain.times import NO_TIME, SECOND
 from app.engine.data.interactions import are_liked
-from app.engine.ranking.validation import DISTINCT_TIMES
 
 Key = TypeVar("Key", bound=np.generic)
 
@@ -21,6 +20,8 @@ FOLDS = 5
 # The sizes in Lemire and Maclachlan, 2005.
 PAPER_TRAIN = 50_000
 PAPER_TEST = 100_000
+# Close enough to be one sitting.
+STEP = 600 * SECOND
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,16 +46,49 @@ class Split:
 
 
 def by_time(rows: RatingRows, scale: Scale) -> Split | None:
-    """The newest tenth, in order, with ties shuffled. None if the times do not order it."""
+    """The newest tenth, in whole visits. None if the times do not order it.
+
+    A visit is one user's ratings with one time. Visits that share a time are shuffled.
+    """
     rows = _shuffled(rows)
-    rows = rows[np.argsort(rows.times, kind="stable")]
-    cut = len(rows) * 9 // 10
-    times = rows.times[cut:]
-    if len(times) < 2 or times[0] == NO_TIME:
-        return None
-    if np.count_nonzero(np.diff(times)) < DISTINCT_TIMES * len(times):
-        return None
-    return Split(rows[:cut], rows[cut:], scale)
+    rows = rows[np.lexsort((rows.users, rows.times))]
+    sizes = np.diff(visit_starts(rows), append=len(rows))
+    lots = np.repeat(np.random.default_rng(SEED).permutation(len(sizes)), sizes)
+    rows = rows[np.lexsort((lots, rows.times))]
+    starts = visit_starts(rows)
+    cut = starts[starts <= len(rows) * 9 // 10].max(initial=0)
+    return _cut_in_time(rows, int(cut), scale)
+
+
+def by_time_with_ties_shuffled(rows: RatingRows, scale: Scale) -> Split | None:
+    """As `by_time`, but the ratings of one visit are taken to have come one after the other."""
+    rows = _shuffled(rows)
+    return _cut_in_time(rows[np.argsort(rows.times, kind="stable")], len(rows) * 9 // 10, scale)
+
+
+def visit_starts(rows: RatingRows) -> Int64s:
+    """Where each run of one user and one time begins."""
+    begins = np.ones(len(rows), np.bool_)
+    begins[1:] = (np.diff(rows.users) != 0) | (np.diff(rows.times) != 0)
+    return np.flatnonzero(begins)
+
+
+def last_two(rows: RatingRows, scale: Scale) -> Split:
+    """The split of the papers on sequential recommendation. Every rating becomes a like.
+
+    The test has the last two items, in order, of each user with three or more. Those papers use a
+    history's order alone, so the times are made up: a user's items stand STEP apart, and all users
+    end within one STEP.
+    """
+    rows = _shuffled(rows)
+    rows = rows[np.lexsort((rows.times, rows.users))]
+    counts = np.bincount(rows.users)
+    to_come = np.cumsum(counts)[rows.users] - np.arange(len(rows)) - 1
+    ends = counts.max(initial=0) * STEP + np.random.default_rng(SEED).integers(0, STEP, len(counts))
+    likes, times = np.full(len(rows), scale.high), ends[rows.users] - to_come * STEP
+    rows = RatingRows.of(rows.users, rows.items, likes, times)
+    tested = (to_come < 2) & (counts[rows.users] > 2)
+    return Split(rows[~tested], rows[tested], scale)
 
 
 def folds(rows: RatingRows, scale: Scale) -> Iterator[Split]:
@@ -101,6 +135,12 @@ def grouped(rows: RatingRows) -> dict[int, RatingRows]:
         user: rows[first : first + count]
         for user, first, count in zip(users.tolist(), firsts, counts, strict=True)
     }
+
+
+def _cut_in_time(rows: RatingRows, cut: int, scale: Scale) -> Split | None:
+    if len(rows) - cut < 2 or rows.times[cut] == NO_TIME or rows.times[0] == rows.times[-1]:
+        return None
+    return Split(rows[:cut], rows[cut:], scale)
 
 
 def _shuffled(rows: RatingRows) -> RatingRows:

@@ -1,6 +1,8 @@
 """The public sets, which lie beside the checkout because they may not be redistributed."""
 
-from pathlib import Path
+import csv
+import gzip
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,27 +10,56 @@ from app.domain.arrays import Int32s
 from app.domain.progress import unwatched
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
+from app.domain.times import DAY, SECOND
 from app.files import ReadOptions, read_ratings
+from benchmarks.quality.news import news_site
+from tests.support.data import DATA, SETS, ratings_file
 
-ROOT = Path(__file__).resolve().parents[2]
-DATA = ROOT.parent / "shared" / "data"
-SETS = {
-    "ml-100k": ("u.data", Scale.between(1, 5)),
-    "ml-latest-small": ("ratings.csv", Scale.between(0.5, 5)),
-    "movietweetings": ("ratings.dat", Scale.between(0, 10)),
-    "ml-1m": ("ratings.csv.gz", Scale.between(1, 5)),
-    "filmtrust": ("ratings.txt", Scale.between(0.5, 4)),
-    "epinions": ("ratings.csv.gz", Scale.between(1, 5)),
-}
+# Logs are loaded as ratings: every row is the top of this scale.
+LIKES = Scale.between(1, 5)
+MOST_EVENTS = 600_000
 
 
 def load(name: str) -> tuple[RatingRows, Scale]:
     """Keys follow the ids, so the splits do not depend on the order of the file."""
-    file, scale = SETS[name]
-    with read_ratings(DATA / name / file, scale, ReadOptions(), unwatched) as staged:
+    if name == "news":
+        return news_site(LIKES.high), LIKES
+    if name not in SETS:
+        return _log(name, "timestamp", MOST_EVENTS), LIKES
+    scale = Scale.between(*SETS[name][1])
+    with read_ratings(ratings_file(name), scale, ReadOptions(), unwatched) as staged:
         rows = RatingRows.joined(staged.chunks())
         users, items = _ranks(staged.user_ids)[rows.users], _ranks(staged.item_ids)[rows.items]
     return RatingRows.of(users, items, rows.values, rows.times), scale
+
+
+def load_by_day(name: str) -> tuple[RatingRows, Scale]:
+    """As a site that stores dates would have it."""
+    rows, scale = load(name)
+    return replace(rows, times=rows.times // DAY * DAY), scale
+
+
+def load_in_order(name: str) -> tuple[RatingRows, Scale]:
+    """With the papers' order of each user's items in place of the times."""
+    return _log(name, "position", None), LIKES
+
+
+def _log(name: str, clock: str, most: int | None) -> RatingRows:
+    """Without cancellations and exact repeats. A pair can come again at another time."""
+    path = DATA / name / ("sequences.csv.gz" if name == "ml-1m-order" else "events.csv.gz")
+    with gzip.open(path, "rt") as file:
+        lines = csv.reader(file)
+        time = next(lines).index(clock)
+        events: dict[tuple[str, ...], None] = {}
+        for line in lines:
+            if line[2] != "cancel":
+                events[*line[:3], line[time]] = None
+            if len(events) == most:
+                break
+    users, items, _, seconds = zip(*events, strict=True)
+    keys = (np.unique(ids, return_inverse=True)[1] for ids in (users, items))
+    likes = np.full(len(users), LIKES.high)
+    return RatingRows.of(*keys, likes, np.array(seconds, np.int64) * SECOND)
 
 
 def _ranks(ids: list[str]) -> Int32s:

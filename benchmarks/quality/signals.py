@@ -19,7 +19,8 @@ from app.engine.ranking.ranker import logits
 from app.engine.ranking.training import Cases, train
 from app.engine.ranking.validation import Trial
 from app.evaluation import splits
-from benchmarks.quality.data import SETS, load
+from benchmarks.quality.data import load
+from benchmarks.quality.targets import MEASURES
 
 FOLDS = 3
 # A part's rows of the features, and its entries of the context.
@@ -60,7 +61,7 @@ def gains(name: str) -> list[str]:
 
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or list(SETS)
+    names = sys.argv[1:] or [*MEASURES["by-rating"][1], *MEASURES["hold-out"][1]]
     with threadpool_limits(1):
         columns = [gains(name) for name in names]
     print("| part |", *(f"`{name}` |" for name in names))

@@ -13,6 +13,16 @@ def test_full_list_of_answers_scores_one_however_many_more_there_are():
     assert measures.ndcg(np.arange(10), np.arange(30)) == pytest.approx(1)
 
 
+def test_recall_is_out_of_as_many_answers_as_fit_in_the_list():
+    assert measures.recall(np.arange(10), np.array([1, 3, 50, 51])) == 0.5
+    assert measures.recall(np.arange(10), np.arange(5, 40)) == 0.5
+
+
+def test_a_small_steady_loss_is_outside_the_interval_of_the_lead():
+    theirs = np.random.default_rng(0).random(100)
+    assert measures.lead(theirs * 0.99, theirs, np.arange(100)).high < 0
+
+
 def test_coverage_counts_each_item_once_and_no_empty_place():
     assert measures.coverage(np.array([[1, 2], [2, measures.NO_ITEM]]), 8).value == 0.25
 

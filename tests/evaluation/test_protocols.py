@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from app.domain.rows import RatingRows
-from app.domain.times import NO_TIME, SECOND
+from app.domain.times import DAY, NO_TIME, SECOND
 from app.engine.predictions import ALGORITHMS, AUTO
-from app.evaluation import errors, lists, splits
+from app.evaluation import errors, protocols, splits
+from app.evaluation.engine import Engine
+from app.evaluation.replay import run
 from app.evaluation.splits import Split
 from tests.engine.auto.sites import HATE, LOVE, SCALE, noise, serials, tastes, with_all
 
@@ -15,8 +17,31 @@ def quietly(share):
     pass
 
 
-def score(exam):
-    return exam.score(lists.sit(exam, [AUTO], quietly)[AUTO], exam.cases_for(AUTO))
+def score(replay):
+    return replay.score(run(replay, [AUTO], quietly)[AUTO], replay.cases_for(AUTO))
+
+
+def requests(replay):
+    """For each: the ratings fed, the user, the size of their profile, and the answers."""
+    answers = [sorted(items.tolist()) for items in replay.answers]
+    return list(zip(replay.fed, replay.users, replay.sizes, answers, strict=True))
+
+
+def dated(rows, day=DAY):
+    return replace(rows, times=rows.times // day * day)
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """The matrix and the profile behind each list."""
+    calls, recommend = [], Engine.recommend
+
+    def recorded(engine, algorithm, profile):
+        calls.append((engine.ratings, profile))
+        return recommend(engine, algorithm, profile)
+
+    monkeypatch.setattr(Engine, "recommend", recorded)
+    return calls
 
 
 def with_shuffled_items(split):
@@ -28,14 +53,14 @@ def with_shuffled_items(split):
 
 def test_shuffled_test_items_bring_the_replay_down_to_chance():
     split = splits.by_time(serials(), SCALE)
-    assert score(lists.replay(split)).value > 0.95
+    assert score(protocols.by_visit(split)).value > 0.95
     # A little above 10 in 300, since the test ratings that were fed show which items are left.
-    assert score(lists.replay(with_shuffled_items(split))).value < 0.07
+    assert score(protocols.by_visit(with_shuffled_items(split))).value < 0.07
 
 
 def test_shuffled_test_items_bring_the_hold_out_down_to_chance():
     split = splits.random_fifth(tastes(), SCALE)
-    shuffled = lists.hold_out(with_shuffled_items(split))
+    shuffled = protocols.hold_out(with_shuffled_items(split))
     # Each place of a blind list has the same chance of being an answer, among the unrated items.
     discounts = 1 / np.log2(np.arange(2, 12))
     chance = np.mean(
@@ -46,7 +71,7 @@ def test_shuffled_test_items_bring_the_hold_out_down_to_chance():
     )
     found = score(shuffled)
     assert found.low < chance < found.high
-    assert score(lists.hold_out(split)).low > 4 * chance
+    assert score(protocols.hold_out(split)).low > 4 * chance
 
 
 def test_predictions_do_not_depend_on_the_test_values():
@@ -82,8 +107,47 @@ def test_all_but_one_averages_by_user_and_divides_by_the_range():
 def test_replay_asks_before_liked_ratings_of_users_who_have_rated():
     test = [(1, 0, LOVE, 2), (0, 1, HATE, 3), (1, 1, LOVE, 4), (0, 2, 4_000, 5)]
     split = Split(RatingRows.from_table([(0, 0, LOVE, 1)]), RatingRows.from_table(test), SCALE)
-    exam = lists.replay(split)
-    assert (exam.fed.tolist(), exam.users.tolist(), exam.sizes.tolist()) == ([2, 3], [1, 0], [1, 2])
+    replay = protocols.by_visit(split)
+    assert requests(replay) == [(2, 1, 1, [1]), (3, 0, 2, [2])]
+
+
+def test_a_visit_is_one_request_for_its_liked_items_that_are_new_to_the_user():
+    test = [(0, 1, LOVE, 2), (0, 0, LOVE, 2), (0, 2, HATE, 2), (0, 3, LOVE, 2)]
+    test += [(1, 0, LOVE, 2), (1, 1, LOVE, 2), (0, 3, LOVE, 3), (0, 4, LOVE, 4)]
+    split = Split(RatingRows.from_table([(0, 0, LOVE, 1)]), RatingRows.from_table(test), SCALE)
+    assert requests(protocols.by_visit(split)) == [(0, 0, 1, [1, 3]), (7, 0, 4, [4])]
+    assert protocols.by_rating(split).fed.tolist() == [0, 3, 5, 7]
+
+
+def test_dates_are_replayed_and_no_part_of_a_visit_is_known_before_it(shown):
+    split = splits.by_time(dated(noise(900), 3 * DAY), SCALE)
+    replay = protocols.by_visit(split)
+    run(replay, ["popular"], quietly)
+    assert max(map(len, replay.answers)) > 1
+    assert set(replay.refreshes) <= set(splits.visit_starts(split.test))
+    for (ratings, _), user, fed in zip(shown, replay.users, replay.fed, strict=True):
+        assert ratings.count == len(split.train) + fed
+        assert ratings.profile(user).times.max() < split.test.times[fed]
+
+
+def test_a_pair_that_comes_again_replaces_its_earlier_self(shown):
+    train = [(0, 0, HATE, 1), (0, 0, LOVE, 2)]
+    test = [(0, 1, HATE, 3), (0, 1, 2_000, 4), *[(0, item, LOVE, item + 3) for item in range(2, 9)]]
+    split = Split(RatingRows.from_table(train), RatingRows.from_table(test), SCALE)
+    run(protocols.by_visit(split), ["popular"], quietly)
+    assert sorted(shown[0][1].values) == [2_000, LOVE]
+
+
+def test_papers_protocol_sends_the_last_item_but_one_and_learns_from_neither(shown):
+    table = [(0, item, HATE, 50 - item) for item in range(4)] + [(1, 0, LOVE, 1), (1, 1, LOVE, 2)]
+    replay = protocols.leave_last_out(splits.last_two(RatingRows.from_table(table), SCALE))
+    assert requests(replay) == [(0, 0, 3, [0])]
+    run(replay, ["popular"], quietly)
+    [(ratings, profile)] = shown
+    assert sorted(ratings.profile(0).items) == [2, 3]
+    assert profile.items[np.argsort(profile.times)].tolist() == [3, 2, 1]
+    assert set(np.diff(np.sort(profile.times))) == {600 * SECOND}
+    assert set(profile.values) == {LOVE}
 
 
 def test_replay_tests_the_newest_tenth_in_order():

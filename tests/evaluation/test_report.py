@@ -5,7 +5,7 @@ from rich.console import Console
 
 from app.domain.errors import InvalidInput
 from app.domain.rows import NO_ROWS
-from app.evaluation import as_dict, as_html, as_table, evaluate, run, splits
+from app.evaluation import as_dict, as_html, as_table, evaluate, evaluate_as_papers, splits
 from tests.engine.auto.sites import ODD_SITES, SCALE, noise, serials
 
 
@@ -57,13 +57,24 @@ def test_report_says_why_lists_were_not_measured():
     )
 
 
+def test_papers_protocol_finds_the_next_item_of_a_serial():
+    [section] = evaluate_as_papers(serials(), SCALE, lambda _: None).sections
+    auto, popular = section.algorithms["auto"], section.algorithms["popular"]
+    assert auto["hit_rate"].value >= auto["ndcg"].value > 0.5 > popular["hit_rate"].high
+
+
+def test_papers_protocol_says_how_to_give_an_order():
+    with pytest.raises(InvalidInput, match="timestamp=position"):
+        evaluate_as_papers(ODD_SITES["no times"], SCALE, lambda _: None)
+
+
 def test_no_ratings_are_refused_with_the_cure():
     with pytest.raises(InvalidInput, match="import some"):
         evaluated(NO_ROWS)
 
 
 def test_large_set_is_sampled_and_progress_runs_to_one(monkeypatch):
-    monkeypatch.setattr(run, "MOST_RATINGS", 300)
+    monkeypatch.setattr("app.evaluation.report.MOST_RATINGS", 300)
     monkeypatch.setattr(splits, "PAPER_TRAIN", 100)
     monkeypatch.setattr(splits, "PAPER_TEST", 100)
     shares = []

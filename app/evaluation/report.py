@@ -6,9 +6,9 @@ from app.domain.errors import InvalidInput
 from app.domain.progress import Progress, part_of
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
+from app.domain.times import NO_TIME
 from app.engine.predictions import ALGORITHMS
 from app.evaluation import errors, lists, splits
-from app.evaluation.engine import POPULAR, TRENDING
 from app.evaluation.results import Report, Section
 
 # An evaluation refreshes nine times. This keeps that to minutes.
@@ -17,18 +17,7 @@ MOST_RATINGS = 3_000_000
 
 def evaluate(rows: RatingRows, scale: Scale, progress: Progress) -> Report:
     """`rows` holds no pair twice. The same rows always give the same report."""
-    if len(rows) < splits.FOLDS:
-        raise InvalidInput(
-            f"an evaluation needs at least {splits.FOLDS} ratings, and there are {len(rows)}; "
-            "import some, or name a file of ratings"
-        )
-    users, items = (int(np.count_nonzero(np.bincount(keys))) for keys in (rows.users, rows.items))
-    report = Report(len(rows), users, items, (scale.minimum, scale.maximum), [], [])
-    if len(rows) > MOST_RATINGS:
-        rows = rows[splits.whole_users(rows.users, MOST_RATINGS)]
-        report.notes.append(
-            f"To save time, random whole users with {len(rows):,} ratings were used."
-        )
+    report, rows = _begun(rows, scale)
     by_user = splits.by_user(rows, scale, splits.PAPER_TRAIN, splits.PAPER_TEST)
     first, second = (0.5, 1.0) if by_user is None else (0.35, 0.7)
 
@@ -50,23 +39,49 @@ def evaluate(rows: RatingRows, scale: Scale, progress: Progress) -> Report:
     return report
 
 
+def evaluate_as_papers(rows: RatingRows, scale: Scale, progress: Progress) -> Report:
+    """Only the protocol of the papers on sequential recommendation, to set beside their figures."""
+    report, rows = _begun(rows, scale)
+    if (rows.times == NO_TIME).any():
+        raise InvalidInput(
+            "leaving the last item out needs a time on every rating; a column that only gives "
+            "the order will do, as in --columns timestamp=position"
+        )
+    section = lists.last_left_out(splits.last_two(rows, scale), progress)
+    if section is None:
+        raise InvalidInput("leaving the last item out needs a user with at least three ratings")
+    report.sections.append(section)
+    return report
+
+
+def _begun(rows: RatingRows, scale: Scale) -> tuple[Report, RatingRows]:
+    """A report with no sections yet, and the rows to measure on."""
+    if len(rows) < splits.FOLDS:
+        raise InvalidInput(
+            f"an evaluation needs at least {splits.FOLDS} ratings, and there are {len(rows)}; "
+            "import some, or name a file of ratings"
+        )
+    users, items = (int(np.count_nonzero(np.bincount(keys))) for keys in (rows.users, rows.items))
+    report = Report(len(rows), users, items, (scale.minimum, scale.maximum), [], [])
+    if len(rows) > MOST_RATINGS:
+        rows = rows[splits.whole_users(rows.users, MOST_RATINGS)]
+        report.notes.append(
+            f"To save time, random whole users with {len(rows):,} ratings were used."
+        )
+    return report, rows
+
+
 def _lists(rows: RatingRows, scale: Scale, notes: list[str], progress: Progress) -> Section | None:
     if split := splits.by_time(rows, scale):
-        exam = lists.replay(split)
-        if len(exam.users):
-            return _sat(exam, progress)
+        if section := lists.replayed(split, progress):
+            return section
         notes.append("There was no replay: no user who had rated before liked anything of late.")
     else:
-        notes.append("There was no replay: too few of the ratings have times of their own.")
-    exam = lists.hold_out(splits.random_fifth(rows, scale))
-    if len(exam.users):
-        return _sat(exam, progress)
+        notes.append("There was no replay: the times do not put the newest ratings in order.")
+    if section := lists.held_out(splits.random_fifth(rows, scale), progress):
+        return section
     notes.append(
         "Lists were not measured: no hidden rating was both in the top quarter of the scale and by "
         "a user with other ratings. Check that the scale is right."
     )
     return None
-
-
-def _sat(exam: lists.Exam, progress: Progress) -> Section:
-    return lists.section(exam, lists.sit(exam, (*ALGORITHMS, POPULAR, TRENDING), progress))

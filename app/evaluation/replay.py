@@ -1,0 +1,90 @@
+"""A series of requests for a list, and running the engine through them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.domain.arrays import Floats, Int32s, Int64s
+from app.domain.progress import Progress
+from app.domain.rows import NO_ROWS, RatingRows
+from app.engine.data.profile import Profile
+from app.engine.ranking.gain import TOP
+from app.engine.rating import FORMULAS
+from app.evaluation import measures
+from app.evaluation.engine import Engine
+from app.evaluation.results import Estimate
+from app.evaluation.splits import Split, sample
+
+# From a list and the right answers to a score between 0 and 1.
+Gain = Callable[[Int32s, Int32s], float]
+
+# A named algorithm's list can cost a pass over all ratings, so they answer a sample of the cases.
+RATINGS_TO_PASS = 300_000_000
+FEWEST_SAMPLED = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Replay:
+    """For each request: the user, what they went on to like, how many test ratings had been fed
+    by then, and the size of their profile. The engine is refreshed after `refreshes` test ratings.
+
+    `given` is empty, or has for each request a rating that comes with it and is never learned from.
+    """
+
+    split: Split
+    gain: Gain
+    users: Int32s
+    answers: list[Int32s]
+    fed: Int64s
+    sizes: Int64s
+    refreshes: list[int]
+    given: RatingRows = NO_ROWS
+
+    def cases_for(self, algorithm: str) -> Int64s:
+        cases = np.arange(len(self.users))
+        return self.common_cases if algorithm in FORMULAS else cases
+
+    @property
+    def common_cases(self) -> Int64s:
+        most = max(RATINGS_TO_PASS // max(len(self.split.train), 1), FEWEST_SAMPLED)
+        return sample(np.arange(len(self.users)), most)
+
+    def gains(self, lists: Int32s, cases: Int64s) -> Floats:
+        """`lists` has a row for every case."""
+        return np.array([self.gain(lists[case], self.answers[case]) for case in cases])
+
+    def score(self, lists: Int32s, cases: Int64s) -> Estimate | None:
+        return measures.mean(self.gains(lists, cases), self.users[cases], ceiling=1.0)
+
+
+def run(replay: Replay, algorithms: Sequence[str], progress: Progress) -> dict[str, Int32s]:
+    """Each algorithm's lists. The engine meets a test rating only after the request before it."""
+    split, test, count = replay.split, replay.split.test, len(replay.users)
+    engine = Engine(replace(split, train=_latest(split.train)), algorithms)
+    lists = {name: np.full((count, TOP), measures.NO_ITEM, np.int32) for name in algorithms}
+    asked = {name: set(replay.cases_for(name).tolist()) for name in algorithms}
+    refreshes, fed = list(replay.refreshes), 0
+    for case, due in enumerate(replay.fed.tolist()):
+        while refreshes and refreshes[0] <= due:
+            engine.feed(_latest(test[fed : refreshes[0]]))
+            fed = refreshes.pop(0)
+            engine.refresh(tune=True)
+        engine.feed(_latest(test[fed:due]))
+        fed, profile = due, engine.ratings.profile(replay.users.item(case))
+        if len(replay.given):
+            given = replay.given[case : case + 1]
+            profile = profile.overlaid(Profile.of(given.items, given.values, given.times))
+        for name in algorithms:
+            if case in asked[name]:
+                lists[name][case] = engine.recommend(name, profile)
+        progress((case + 1) / count)
+    return lists
+
+
+def _latest(rows: RatingRows) -> RatingRows:
+    """A pair that comes again replaces its earlier self, as it does in the store."""
+    if len(rows) < 2:
+        return rows
+    from_the_end = np.unique(rows.pairs()[::-1], return_index=True)[1]
+    return rows[np.sort(len(rows) - 1 - from_the_end)]
