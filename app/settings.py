@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +16,8 @@ from app.domain.scale import Scale
 PREFIX = "SLOPEONE_"
 # Platforms set names of their own with this prefix, so only near misses count as slips.
 _SLIP_SIMILARITY = 0.8
+# What Kubernetes and Docker's links set for a service whose name starts with "slopeone".
+_SERVICE_LINK = re.compile(r"_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT(_\d+_\w+)?)$")
 
 
 class Settings(BaseSettings):
@@ -26,9 +29,12 @@ class Settings(BaseSettings):
     rating_max: float | None = Field(None, allow_inf_nan=False)
     api_key: SecretStr = SecretStr("")
     read_api_key: SecretStr = SecretStr("")
+    no_key: bool = False
     algorithm: str = "auto"
     table_memory_mb: float = Field(512, ge=0, le=2**30)
     cache_dir: Path = Field(default_factory=cache_folder)
+    # Past Google Cloud's 600: a load balancer must close first, or a request can meet our close.
+    keep_alive_seconds: int = Field(620, ge=1, le=86_400)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @property
@@ -38,6 +44,10 @@ class Settings(BaseSettings):
     @property
     def read_keys(self) -> list[str]:
         return _split(self.read_api_key)
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.full_keys or self.read_keys)
 
     @property
     def table_budget(self) -> int:
@@ -65,7 +75,7 @@ def load_settings() -> Settings:
     known = [name.upper() for name in Settings.model_fields]
     for name in os.environ:
         rest = name.removeprefix(PREFIX)
-        if name.startswith(PREFIX) and rest not in known:
+        if name.startswith(PREFIX) and rest not in known and not _SERVICE_LINK.search(name):
             for meant in difflib.get_close_matches(rest, known, 1, _SLIP_SIMILARITY):
                 raise InvalidInput(f"{name} is not a setting; did you mean {PREFIX}{meant}?")
     try:

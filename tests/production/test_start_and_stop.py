@@ -44,6 +44,9 @@ def assert_one_sentence(said, words):
         ({"table_memory_mb": "-1"}, "SLOPEONE_TABLE_MEMORY_MB"),
         ({"log_level": "loud"}, "SLOPEONE_LOG_LEVEL"),
         ({"apikey": "x"}, "did you mean SLOPEONE_API_KEY"),
+        ({"database_uri": "x"}, "did you mean SLOPEONE_DATABASE_URL"),
+        ({"no_key": "perhaps"}, "SLOPEONE_NO_KEY"),
+        ({"keep_alive_seconds": "0"}, "SLOPEONE_KEEP_ALIVE_SECONDS"),
         ({"api_key": " , "}, "SLOPEONE_API_KEY"),
         ({"read_api_key": KEY}, "SLOPEONE_READ_API_KEY"),
     ],
@@ -58,6 +61,16 @@ def test_a_wrong_setting_stops_the_start_with_one_sentence(stocked, settings, wo
 @pytest.fixture(scope="module")
 def stocked(shared_site):
     return shared_site.seed(users=5)
+
+
+def test_the_names_that_kubernetes_sets_for_a_service_are_no_slips(stocked):
+    link = "tcp://10.0.0.7:5432"
+    ends = {"service_host": "10.0.0.7", "service_port": 5432, "service_port_sql": 5432}
+    ends |= {"port": link, "port_5432_tcp": link, "port_5432_tcp_proto": "tcp"}
+    ends |= {"port_5432_tcp_port": 5432, "port_5432_tcp_addr": "10.0.0.7"}
+    services = ["", "database_", "api_", "cache_", *(f"{name}_" for name in Settings.model_fields)]
+    injected = {(name + end).upper(): value for name in services for end, value in ends.items()}
+    assert stocked.serve(**injected).api.stats()["users"] == 5
 
 
 def test_a_port_that_is_taken_stops_the_start_with_one_sentence(stocked):
