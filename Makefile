@@ -7,8 +7,9 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
 .PHONY: run demo test test-bounds lint up bench soak lock
 
+# A development server: unless a key is set, callers on this machine need none.
 run: .venv/.runtime
-	$(BIN)/slopeone serve --host $(HOST) --port $(PORT)
+	$(BIN)/slopeone serve --no-key --host $(HOST) --port $(PORT)
 
 demo: .venv/.runtime
 	$(BIN)/slopeone demo --port $(PORT)

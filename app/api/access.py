@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
@@ -12,9 +13,13 @@ from urllib.parse import urlsplit
 from starlette.types import Scope
 
 from app.domain.errors import Refusal
+from app.service.key_file import ensure_key
+from app.service.logs import event
 from app.settings import Settings
 
 HOW_TO_MAKE_A_KEY = 'make one with: export SLOPEONE_API_KEY="$(openssl rand -hex 32)"'
+_WRONG_KEY = "the key is missing or wrong; send it as `Authorization: Bearer` or `X-API-Key`"
+_NO_KEY = "for development only: direct callers on this machine need no key, and a proxy can be one"
 _FORWARDING = frozenset(
     b"forwarded via x-forwarded x-forwarded-for x-forwarded-host x-forwarded-proto x-forwarded-port"
     b" x-forwarded-server x-forwarded-prefix x-forwarded-scheme x-real-ip x-client-ip"
@@ -40,7 +45,15 @@ class Forbidden(Refusal):
 
 class Guard:
     def __init__(self, settings: Settings) -> None:
-        self._full, self._read = _digests(settings.full_keys), _digests(settings.read_keys)
+        full_keys, self._wrong_key = settings.full_keys, _WRONG_KEY
+        if not settings.has_keys:
+            if settings.no_key:
+                event(logging.WARNING, "no key", note=_NO_KEY)
+            else:
+                key, path = ensure_key()
+                full_keys, self._wrong_key = [key], f"{_WRONG_KEY}. It is in the file {path}"
+                event(logging.INFO, "key", file=str(path), note="SLOPEONE_API_KEY replaces it")
+        self._full, self._read = _digests(full_keys), _digests(settings.read_keys)
 
     def check(self, needed: Access, scope: Scope, headers: Mapping[bytes, bytes]) -> None:
         if needed is Access.OPEN:
@@ -60,9 +73,7 @@ class Guard:
             if _matches(digests, self._full):
                 return
             if not _matches(digests, self._read):
-                raise Unauthorized(
-                    "the key is missing or wrong; send it as `Authorization: Bearer` or `X-API-Key`"
-                )
+                raise Unauthorized(self._wrong_key)
             if needed is Access.FULL:
                 raise Forbidden("this key is read-only; use the one from SLOPEONE_API_KEY")
 
@@ -94,7 +105,7 @@ def _is_local(scope: Scope, headers: Mapping[bytes, bytes]) -> bool:
         and _is_loopback_host(host)
         and origin in (None, b"http://" + host, b"https://" + host)
         and _FORWARDING.isdisjoint(headers)
-        # A bare nginx adds no header, but speaks HTTP/1.0 to its upstream.
+        # A bare nginx adds no header, but its older releases speak HTTP/1.0 to their upstream.
         and scope["http_version"] != "1.0"
     )
 

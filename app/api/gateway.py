@@ -18,6 +18,7 @@ from app.api.call import Call
 from app.api.errors import NotAllowed, answer_for
 from app.api.metrics import Metrics
 from app.api.operation import Operation
+from app.api.starting import Start
 from app.domain.errors import NotFound, Refusal, Unavailable
 from app.service.logs import event, log
 from app.service.service import Service
@@ -37,8 +38,8 @@ class State:
 
 
 class Gateway:
-    def __init__(self, app: ASGIApp, routes: Iterable[APIRoute]) -> None:
-        self._pages = app
+    def __init__(self, app: ASGIApp, routes: Iterable[APIRoute], start: Start) -> None:
+        self._pages, self._start = app, start
         self._operations: dict[tuple[int, bytes], list[Operation]] = defaultdict(list)
         for operation in map(Operation, routes):
             self._operations[len(operation.steps), operation.steps[1]].append(operation)
@@ -46,6 +47,8 @@ class Gateway:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._pages(scope, receive, send)
+        if not self._start.finished.is_set() and await self._start.answer(scope, receive, send):
+            return None
         started = time.perf_counter()
         state: State = scope["app"].state.running
         call = Call(scope, receive)

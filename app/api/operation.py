@@ -28,7 +28,7 @@ INLINE_BODY_BYTES = 32_768
 USUAL_QUERY_BYTES = 256
 _MEANINGS = {
     401: "The key is missing or wrong.",
-    403: "The key is read-only, or no key is set and the caller is not local.",
+    403: "The key is read-only, or the service runs with no key and the caller is not local.",
     404: "There is no such item.",
     409: "It would destroy or strand what is stored.",
     413: "The body is too large.",

@@ -1,51 +1,45 @@
 """Serving the application until a signal ends it."""
 
-import logging
-import os
 import signal
 import socket
-import sys
-import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from pathlib import Path
-from typing import NoReturn
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, NoReturn
 
 import uvicorn
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api.access import HOW_TO_MAKE_A_KEY, is_loopback
-from app.api.application import create_app
+from app.api.process import give_up, leave
 from app.api.protocol import BoundedProtocol
+from app.api.starting import Start
 from app.domain.errors import InvalidInput
-from app.domain.scratch import scratch
-from app.engine.warmup import warm_up
+from app.domain.scratch import keep_temporary_files_together
 from app.service import logs
-from app.service.service import Service
 from app.settings import Settings
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 # With the service's own two seconds, this stays inside the ten that container runtimes allow.
 DRAIN_SECONDS = 6
-# Longer than proxies keep an idle connection, so that they close it, never we under a request.
-KEEP_ALIVE_SECONDS = 75
 
 
 def serve(
     settings: Settings, host: str, port: int, cleanup: Callable[[], None] = lambda: None
 ) -> NoReturn:
-    if not (is_loopback(host) or settings.full_keys or settings.read_keys):
+    if not (is_loopback(host) or settings.has_keys):
         raise InvalidInput(f"serving on {host} needs a key; {HOW_TO_MAKE_A_KEY}")
-    logs.configure(settings.log_level)
     check_address(host, port)
+    logs.configure(settings.log_level)
     leaving = ExitStack()
     leaving.callback(cleanup)
     # The first process of a container ignores a signal that has no handler.
-    signal.signal(signal.SIGTERM, lambda *_: _exit(leaving))
-    service = Service(settings)
+    signal.signal(signal.SIGTERM, lambda *_: leave(leaving))
     keep_temporary_files_together(leaving)
-    logs.event(logging.INFO, "starting", note="the first start compiles for up to a minute")
-    warm_up()
     config = uvicorn.Config(
-        create_app(lambda: service),
+        _LazyApp(settings, Start(partial(give_up, leaving))),
         host=host,
         port=port,
         http=BoundedProtocol,
@@ -56,18 +50,14 @@ def serve(
         proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=DRAIN_SECONDS,
-        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_keep_alive=settings.keep_alive_seconds,
     )
-    with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run()
-    _exit(leaving)
-
-
-def keep_temporary_files_together(until: ExitStack) -> None:
-    """So that they can be removed without unwinding, or by the next start after a kill."""
-    with suppress(OSError):  # With nowhere to write, all but uploads still works.
-        parent = Path(tempfile.gettempdir())
-        tempfile.tempdir = str(until.enter_context(scratch(parent, "slopeone-serve-")))
+    try:
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run()
+    finally:
+        logs.release()
+    leave(leaving)
 
 
 def check_address(host: str, port: int) -> None:
@@ -81,8 +71,33 @@ def check_address(host: str, port: int) -> None:
         ) from None
 
 
-def _exit(leaving: ExitStack) -> NoReturn:
-    """At once: a refresh or an import may be running, and neither leaves anything half done."""
-    leaving.close()
-    sys.stderr.flush()
-    os._exit(0)
+class _LazyApp:
+    """Imports the application once the port is open. That takes seconds on a small machine."""
+
+    def __init__(self, settings: Settings, start: Start) -> None:
+        self._settings, self._start = settings, start
+        self._app: ASGIApp | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await receive()
+            async with self._start.in_background(self._running()):
+                await send({"type": "lifespan.startup.complete"})
+                await receive()
+            await send({"type": "lifespan.shutdown.complete"})
+        elif self._app or not await self._start.answer(scope, receive, send):
+            assert self._app
+            await self._app(scope, receive, send)
+
+    @asynccontextmanager
+    async def _running(self) -> AsyncIterator[None]:
+        app = await self._start.step("its code to load", self._load)
+        async with app.router.lifespan_context(app):
+            self._app = app
+            yield
+
+    def _load(self) -> "FastAPI":
+        from app.api.application import create_app
+        from app.service.service import Service
+
+        return create_app(partial(Service, self._settings), self._start)

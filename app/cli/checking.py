@@ -67,14 +67,14 @@ def verify(
 ) -> None:
     """Compare a running service with a rebuild from the database; exit 1 on a difference."""
     from app.service import verify
+    from app.service.key_file import find_key
     from app.service.startup import connect_to_existing
     from app.settings import load_settings
 
     settings = load_settings()
+    key = next(iter(settings.full_keys), None) or find_key()
     with closing(connect_to_existing(settings)) as database:
-        position, ratings, parts = verify.verify(
-            database, url, next(iter(settings.full_keys), None)
-        )
+        position, ratings, parts = verify.verify(database, url, key)
     if parts:
         print(f"At position {position} the service differs from a rebuild in: {', '.join(parts)}")
         raise typer.Exit(1)

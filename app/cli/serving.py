@@ -3,11 +3,11 @@
 import os
 import shutil
 import signal
-import socket
 import sys
 import tempfile
 import threading
 import time
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -18,24 +18,31 @@ Host = Annotated[str, typer.Option(help="Any address but loopback needs SLOPEONE
 Port = Annotated[int, typer.Option(min=0, max=65_535)]
 # Not 0: the demo has to know its address to print it.
 KnownPort = Annotated[int, typer.Option(min=1, max=65_535)]
+NoKey = Annotated[
+    bool,
+    typer.Option(
+        "--no-key", help="For development: unless a key is set, serve local callers without one."
+    ),
+]
 _OWN_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
+def serve(host: Host = "127.0.0.1", port: Port = 8000, no_key: NoKey = False) -> None:
     """Migrate the database and serve."""
     from app.api import server
     from app.settings import load_settings
 
-    server.serve(load_settings(), host, port)
+    settings = load_settings()
+    server.serve(settings.model_copy(update={"no_key": no_key or settings.no_key}), host, port)
 
 
 def demo(host: Host = "127.0.0.1", port: KnownPort = 8000) -> None:
-    """Serve a generated shop from a temporary database."""
+    """Serve a generated shop from a temporary database, as `serve --no-key` would."""
     from app.api import server
     from app.service.demo import stock_shop
     from app.settings import load_settings
 
-    settings = load_settings()
+    settings = load_settings().model_copy(update={"no_key": True})
     server.check_address(host, port)
     _unwind_on_signals()
     folder = Path(tempfile.mkdtemp(prefix="slopeone-demo-"))
@@ -43,8 +50,8 @@ def demo(host: Host = "127.0.0.1", port: KnownPort = 8000) -> None:
     try:
         print("Stocking the demo shop.", flush=True)
         settings = stock_shop(folder, settings)
-        address = (_OWN_ADDRESS.get(host, host), port)
-        threading.Thread(target=_announce, args=address, daemon=True).start()
+        announced = (_OWN_ADDRESS.get(host, host), port, settings.has_keys)
+        threading.Thread(target=_announce, args=announced, daemon=True).start()
         server.serve(settings, host, port, cleanup)
     finally:
         cleanup()
@@ -64,20 +71,27 @@ def _unwind_on_signals() -> None:
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
-def _announce(host: str, port: int) -> None:
-    """Waits for the server, so that nobody is sent to an error page."""
+def _announce(host: str, port: int, has_keys: bool) -> None:
+    """Waits until the server is ready, so that nobody is sent to an error page."""
     import webbrowser
 
-    while True:
-        try:
-            socket.create_connection((host, port)).close()
-            break
-        except OSError:
-            time.sleep(0.1)
+    while not _is_ready(host, port):
+        time.sleep(0.2)
     url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
     print(f"The demo shop is at {url}\nCtrl+C stops it, and nothing is kept.", flush=True)
+    if not has_keys:
+        print("It is a development server (--no-key): local callers need no key.", flush=True)
     if sys.stdout.isatty() and _has_desktop():
         webbrowser.open(f"{url}#/try")
+
+
+def _is_ready(host: str, port: int) -> bool:
+    from http.client import HTTPConnection
+
+    with suppress(OSError), closing(HTTPConnection(host, port)) as connection:
+        connection.request("GET", "/ready")
+        return connection.getresponse().status == 200
+    return False
 
 
 def _has_desktop() -> bool:

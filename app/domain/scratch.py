@@ -31,6 +31,13 @@ def scratch(parent: Path, prefix: str) -> Iterator[Path]:
         yield folder
 
 
+def keep_temporary_files_together(until: ExitStack) -> None:
+    """So that they can be removed without unwinding, or by the next start after a kill."""
+    with suppress(OSError):  # With nowhere to write, all but uploads still works.
+        parent = Path(tempfile.gettempdir())
+        tempfile.tempdir = str(until.enter_context(scratch(parent, "slopeone-serve-")))
+
+
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)

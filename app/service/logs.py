@@ -3,7 +3,9 @@
 import logging
 import traceback
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TextIO
 
 import orjson
 
@@ -46,8 +48,33 @@ def _show_warning(
     event(logging.WARNING, "warned", exception=category.__name__, stack=[place])
 
 
+class _Handler(logging.StreamHandler[TextIO]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.held: list[logging.LogRecord] | None = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self.held is None:
+            super().emit(record)
+        else:
+            self.held.append(record)
+
+    def let_through(self) -> None:
+        with self.lock or nullcontext():
+            held, self.held = self.held, None
+            for record in held or ():
+                self.emit(record)
+
+
+def release() -> None:
+    for handler in log.handlers:
+        if isinstance(handler, _Handler):
+            handler.let_through()
+
+
 def configure(level: str) -> None:
-    handler = logging.StreamHandler()
+    """Lines are held until `release`, so that a wrong setting's sentence stands alone."""
+    handler = _Handler()
     handler.setFormatter(_Formatter())
     for name in ("", "slopeone", "uvicorn", "uvicorn.error"):
         logger = logging.getLogger(name)

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import sys
 import time
 from collections.abc import AsyncIterator
 from concurrent.futures import wait
@@ -12,8 +11,6 @@ from threadpoolctl import threadpool_limits
 
 from app.domain.errors import Unavailable
 from app.engine.model import Model
-from app.engine.warmup import warm_up
-from app.service import memory
 from app.service.executor import BoundedExecutor
 from app.service.health import Health
 from app.service.routine import Routine
@@ -34,8 +31,6 @@ EVICTION_SECONDS = 0.4
 # Counted in ticks, not by the clock, so that a pause of this process is not blamed on the database.
 SILENT_TICKS = 8
 STOP_SECONDS = 2
-# How long a busy thread may keep the event loop from the interpreter. Python's default is 5 ms.
-SWITCH_SECONDS = 0.0005
 
 
 class Service:
@@ -59,9 +54,6 @@ class Service:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        memory.share_one_heap()
-        warm_up()
-        sys.setswitchinterval(SWITCH_SECONDS)
         threadpool_limits(1)
         gc.freeze()  # Walking the libraries' objects would stall a request at each full collection.
         worker, upkeep = self.worker, self.upkeep

@@ -52,7 +52,8 @@ def test_demo_opens_a_shop_with_planted_tastes_and_leaves_nothing_behind(demo, t
     ):
         assert eventually(lambda: opened.exists() and opened.read_text(), 300) == f"{url}#/try\n"
         assert url in printed.readline() + printed.readline()
-        eventually(api.is_ready, 120)
+        assert "development server" in printed.readline() + printed.readline()
+        assert api.is_ready()
         stats = eventually(lambda: (now := api.stats())["quality"] and now, 120)
         assert (stats["users"], stats["items"], stats["scale"]) == (1_500, 192, [1, 5])
         assert stats["quality"]["auto"] > 2 * stats["quality"]["popular"]

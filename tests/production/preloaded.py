@@ -8,6 +8,7 @@ import sqlalchemy.dialects.postgresql
 import sqlalchemy.dialects.sqlite  # noqa: F401
 import uvloop  # noqa: F401
 
+import app.api.application
 import app.api.server
 import app.cli
 import app.service.verify

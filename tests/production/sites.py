@@ -31,6 +31,10 @@ class Site:
     def is_sqlite(self):
         return self.database_url.startswith("sqlite")
 
+    @property
+    def key_file(self):
+        return self.folder / "state" / "slopeone" / "api-key"
+
     def launch(self, port=None, variant=None, **settings):
         """A service that may not be ready yet."""
         key = settings.get("api_key", KEY).split(",")[0]
@@ -100,6 +104,7 @@ class Site:
         }
         environment = {f"SLOPEONE_{name.upper()}": str(value) for name, value in given.items()}
         environment["TMPDIR"] = str(self.temporary)
+        environment["XDG_STATE_HOME"] = str(self.folder / "state")
         return environment, self.folder / f"{len(self._children)}.log"
 
     def _adopt(self, child):

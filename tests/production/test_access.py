@@ -50,7 +50,7 @@ def keyed(shared_site):
 
 @pytest.fixture(scope="module")
 def keyless(shared_site):
-    return shared_site.serve(api_key="")
+    return shared_site.serve(api_key="", no_key=True)
 
 
 def walk(server, headers):
@@ -130,21 +130,23 @@ def test_with_no_key_set_the_protocol_of_a_bare_nginx_is_refused(keyless):
 
 
 def test_with_no_key_set_a_peer_on_another_machine_is_refused():
-    guard, headers = Guard(Settings()), {b"host": b"localhost"}
+    guard, headers = Guard(Settings(no_key=True)), {b"host": b"localhost"}
     guard.check(Access.READ, {"client": ("::1", 1), "http_version": "1.1"}, headers)
     with pytest.raises(Forbidden):
         guard.check(Access.READ, {"client": ("192.0.2.1", 1), "http_version": "1.1"}, headers)
 
 
-def test_with_no_key_set_the_service_does_not_start_on_an_outer_address(shared_site):
-    said = shared_site.run("serve", "--host", "0.0.0.0", "--port", free_port(), api_key="", code=1)
-    assert "SLOPEONE_API_KEY" in said
+@pytest.mark.parametrize("flags", [[], ["--no-key"]])
+def test_with_no_key_set_the_service_does_not_start_on_an_outer_address(shared_site, flags):
+    arguments = ["serve", *flags, "--host", "0.0.0.0", "--port", free_port()]
+    assert "SLOPEONE_API_KEY" in shared_site.run(*arguments, api_key="", code=1)
 
 
 def test_a_read_key_alone_opens_no_write(shared_site):
     server = shared_site.serve(api_key="", read_api_key=READ_KEY)
     assert server.api.get("/stats").status_code == 401
     assert server.api.get("/stats", headers={"X-API-Key": READ_KEY}).status_code == 403
+    assert not shared_site.key_file.exists()
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from pathlib import Path
 import uvicorn
 
 from app.api.application import create_app
+from app.api.starting import Start
 from app.service.service import Service
 from app.settings import Settings
 from tests.support.client import Client, eventually
@@ -18,16 +19,17 @@ from tests.support.postgres import free_port
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "app.cli"]
+SERVE = [*COMMAND, "serve", "--no-key"]
+UVICORN = [sys.executable, "-m", "uvicorn", "app.main:app"]
 
 
 @contextmanager
 def serving(database_url, cache_dir, **settings):
     """Gives a client, with the service behind it as `client.service`."""
+    settings, failures = {"no_key": True, **settings}, []
     service = Service(Settings(database_url=database_url, cache_dir=cache_dir, **settings))
-    config = uvicorn.Config(
-        create_app(lambda: service), log_config=None, ws="none", proxy_headers=False
-    )
-    server = uvicorn.Server(config)
+    app = create_app(lambda: service, Start(failures.append))
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", proxy_headers=False))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -36,7 +38,9 @@ def serving(database_url, cache_dir, **settings):
         try:
             with Client(url, next(iter(service.settings.full_keys), None)) as client:
                 client.service = service
-                eventually(client.is_ready, 120)
+                eventually(lambda: failures or client.is_ready(), 600)
+                if failures:
+                    raise failures[0]
                 yield client
         finally:
             server.should_exit = True
@@ -64,14 +68,14 @@ def run_command(database_url, *arguments, stdin=b"", **settings):
 
 
 class Process:
-    """`slopeone serve`, with its log in a file."""
+    """A server, with its log in a file."""
 
-    def __init__(self, database_url, log, port=None, command=COMMAND, **settings):
+    def __init__(self, database_url, log, port=None, command=SERVE, **settings):
         self.port, self.log = port or free_port(), Path(log)
         self.url = f"http://127.0.0.1:{self.port}"
         with self.log.open("ab") as out:
             self.process = subprocess.Popen(
-                [*command, "serve", "--port", str(self.port)],
+                [*command, "--port", str(self.port)],
                 env=environment(database_url, **settings),
                 stdout=out,
                 stderr=out,

@@ -47,11 +47,14 @@ async def get_health(call: Call) -> Alive:
 
 @routes.on("GET", "/ready", Access.OPEN, 503)
 async def get_ready(call: Call) -> Readiness:
-    """200 once the model is loaded. It stays 200 while the database is away: lists still work."""
+    """200 once the model is loaded; until then, `detail` says what it waits for.
+
+    It stays 200 while the database is away: lists still work.
+    """
     failing = sorted(call.service.health.problems)
     if call.service.worker.model is None:
         cause = f"; failing: {', '.join(failing)}" if failing else ""
-        raise Unavailable(f"still loading{cause}")
+        raise Unavailable(f"still loading: waiting for the ratings to be read{cause}")
     return {"ready": True, "degraded": bool(failing), "failing": failing}
 
 

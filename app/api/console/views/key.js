@@ -4,6 +4,10 @@ import { key } from "../api.js";
 import { h } from "../dom.js";
 import { button, field, form, problem } from "../parts/page.js";
 
+const WHERE =
+  "The value of SLOPEONE_API_KEY or SLOPEONE_READ_API_KEY. " +
+  "With neither set, it is in the file that the service's log names.";
+
 export function keyView(wasRefused, onGiven) {
   const input = h("input", {
     type: "password",
@@ -21,7 +25,7 @@ export function keyView(wasRefused, onGiven) {
     h("p.quiet", "It is kept for this tab only. A read-only key opens Try it and Items."),
     form(
       submit,
-      field("API key", input, "The value of SLOPEONE_API_KEY or SLOPEONE_READ_API_KEY."),
+      field("API key", input, WHERE),
       wasRefused && problem(new Error("The service does not know that key.")),
       h("button.button.primary", "Open the console"),
     ),
