@@ -1,6 +1,7 @@
 """The web application, put together."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
@@ -14,6 +15,7 @@ from app.api import pages
 from app.api.gateway import Gateway, State
 from app.api.routes import ROUTERS
 from app.api.starting import Start
+from app.engine.kernel_cache import KernelCache
 from app.engine.warmup import warm_up
 from app.service import logs
 from app.service.service import Service
@@ -35,6 +37,8 @@ def create_app(make_service: Callable[[], Service], start: Start) -> FastAPI:
         state = await start.step("the database to open and migrate", lambda: State(make_service()))
         logs.release()
         await start.step("the kernels to compile, which can take a minute", warm_up)
+        if KernelCache.problem:
+            logs.event(logging.WARNING, "kernels not saved", problem=KernelCache.problem)
         async with state.service.running():
             app.state.running = state
             start.finished.set()

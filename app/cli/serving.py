@@ -1,18 +1,19 @@
 """Commands that serve."""
 
 import os
-import shutil
 import signal
 import sys
 import tempfile
 import threading
 import time
-from contextlib import closing, suppress
-from functools import partial
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from app.domain.errors import Unavailable
+from app.domain.scratch import scratch
 
 Host = Annotated[str, typer.Option(help="Any address but loopback needs SLOPEONE_API_KEY.")]
 Port = Annotated[int, typer.Option(min=0, max=65_535)]
@@ -45,23 +46,23 @@ def demo(host: Host = "127.0.0.1", port: KnownPort = 8000) -> None:
     settings = load_settings().model_copy(update={"no_key": True})
     server.check_address(host, port)
     _unwind_on_signals()
-    folder = Path(tempfile.mkdtemp(prefix="slopeone-demo-"))
-    cleanup = partial(shutil.rmtree, folder, ignore_errors=True)
-    try:
+    with ExitStack() as stack:
+        folder = stack.enter_context(scratch(Path(tempfile.gettempdir()), "slopeone-demo-"))
         print("Stocking the demo shop.", flush=True)
         settings = stock_shop(folder, settings)
         announced = (_OWN_ADDRESS.get(host, host), port, settings.has_keys)
         threading.Thread(target=_announce, args=announced, daemon=True).start()
-        server.serve(settings, host, port, cleanup)
-    finally:
-        cleanup()
+        server.serve(settings, host, port, stack.close)
 
 
 def compile_() -> None:
     """Compile the kernels into the cache folder, so that the first start is quick."""
+    from app.engine.kernel_cache import KernelCache
     from app.engine.warmup import warm_up
 
     warm_up()
+    if KernelCache.problem:
+        raise Unavailable(KernelCache.problem)
 
 
 def _unwind_on_signals() -> None:

@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numba
 import numpy as np
 
-from app.domain.cache import cache_folder
+from app.engine.kernel_cache import KernelCache, target_cpu_family
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,11 +25,13 @@ wide = cast(Callable[[int], int], np.int64)
 unsigned = cast(Callable[[int], int], np.uint64)
 key_index = cast(Callable[[int], int], np.uint32)
 
+target_cpu_family()
+
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a serial loop that releases the GIL. It checks no bounds and no zero divisors."""
-    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / fingerprint(function.__module__))
-    compiled = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = KernelCache(function, fingerprint(function.__module__))
     return cast(Callable[P, R], compiled)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import app
+from app.domain.cache import unwritable
 from app.domain.changes import Changes, LogPosition
+from app.domain.errors import Unavailable
 from app.domain.rows import RatingRows
 from app.domain.scratch import scratch
 from app.engine.fitted import Fitted
@@ -46,16 +49,17 @@ class Snapshots:
         self.path = cache_dir / "snapshots" / f"{name}.zip"
 
     def save(self, model: Model) -> None:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # A folder of its own, because instances on one machine share the cache.
             with scratch(self.path.parent, "partial-") as folder:
                 _write_model(folder / "snapshot", model)
                 (folder / "snapshot").replace(self.path)
-        except OSError:
+        except OSError as error:
             # The old one may hold ratings that have since been erased.
-            self.path.unlink(missing_ok=True)
-            raise
+            with suppress(OSError):
+                self.path.unlink()
+            raise Unavailable(unwritable(self.path.parents[1], error)) from None
 
     def load(self, feed: Feed, tables: Tables, longest_feed: Callable[[int], int]) -> Model | None:
         """The snapshot, brought up to the feed's position; None if it cannot be trusted."""
