@@ -6,8 +6,9 @@ from functools import partial
 
 from app.api.application import create_app
 from app.api.process import give_up
+from app.api.protocol import raise_descriptor_limit
 from app.api.starting import Start
-from app.domain.scratch import keep_temporary_files_together
+from app.domain.scratch import server_folder
 from app.service import logs
 from app.service.service import Service
 from app.settings import load_settings
@@ -19,7 +20,8 @@ atexit.register(_leaving.close)
 def _make_service() -> Service:
     settings = load_settings()
     logs.configure(settings.log_level)
-    keep_temporary_files_together(_leaving)
+    server_folder.use(_leaving)
+    raise_descriptor_limit()
     return Service(settings)
 
 

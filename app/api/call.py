@@ -7,13 +7,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message
 
 from app.api.metrics import Metrics
+from app.api.protocol import SMALL_BYTES
 from app.api.values import MOST_VALUES, ValueCounter
 from app.domain import limits
 from app.domain.errors import TooLarge, Unavailable
 from app.service.service import Service
 
-# The server buffers this much for any connection, so a smaller body needs no accounting.
-SMALL_BYTES = 2**16
 # What all larger bodies may take together, from their first byte until they are answered.
 BODIES_BYTES = 8 * limits.BODY_BYTES
 STALL_SECONDS = 60

@@ -1,4 +1,14 @@
-"""Uvicorn's HTTP protocol, which by itself keeps a request's head however long it grows."""
+"""Uvicorn's HTTP protocol, with limits on what a caller can hold before any key is checked.
+
+By itself it keeps a head however long it grows, and waits for a request for ever.
+"""
+
+import asyncio
+import resource
+from collections import OrderedDict
+from contextlib import suppress
+from http import HTTPStatus
+from typing import ClassVar
 
 import orjson
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -6,38 +16,178 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 # The parser takes no longer address.
 ADDRESS_BYTES = 2**16 - 1
 HEAD_BYTES = 2**17
-_BODY = orjson.dumps({"detail": "the address and headers are too long; send the data in a POST"})
-_REFUSAL = (
-    b"HTTP/1.1 431 Request Header Fields Too Large\r\nconnection: close\r\n"
-    b"content-type: application/json\r\ncontent-length: %d\r\n\r\n%s" % (len(_BODY), _BODY)
+# The server buffers this much for any connection, so a smaller body needs no accounting.
+SMALL_BYTES = 2**16
+# For a head, and again for a small body. Callers are servers, and send either in one go.
+REQUEST_SECONDS = 10
+MOST_CONNECTIONS = 10_000
+# For the database, snapshots, uploads and the log.
+SPARE_DESCRIPTORS = 128
+
+
+def _refusal(status: HTTPStatus, detail: str, headers: str = "") -> bytes:
+    body = orjson.dumps({"detail": detail})
+    return (
+        f"HTTP/1.1 {status.value} {status.phrase}\r\nconnection: close\r\n{headers}"
+        f"content-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n"
+    ).encode() + body
+
+
+_TOO_LONG = _refusal(
+    HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE,
+    "the address and headers are too long; send the data in a POST",
+)
+_TOO_SLOW = _refusal(
+    HTTPStatus.REQUEST_TIMEOUT,
+    f"the request was not whole after {REQUEST_SECONDS} s; send it again",
+)
+_TOO_MANY = _refusal(
+    HTTPStatus.SERVICE_UNAVAILABLE,
+    "too many requests are under way; slow down and send it again",
+    "retry-after: 1\r\n",
 )
 
 
+def raise_descriptor_limit() -> None:
+    """Shells start with 256 or 1,024, for the sake of programs that still use `select`."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * MOST_CONNECTIONS + SPARE_DESCRIPTORS
+    if hard != resource.RLIM_INFINITY:
+        wanted = min(wanted, hard)
+    # Older macOS refuses more than 10,240, whatever the hard limit says.
+    for limit in (wanted, min(wanted, 10_240)):
+        with suppress(ValueError, OSError):
+            if 0 <= soft < limit:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+            return
+
+
+def _most_connections() -> int:
+    """Each may take a second descriptor, for a file of the console."""
+    soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft == resource.RLIM_INFINITY:
+        return MOST_CONNECTIONS
+    return min(MOST_CONNECTIONS, max(soft - SPARE_DESCRIPTORS, soft // 2) // 2)
+
+
 class BoundedProtocol(HttpToolsProtocol):
+    # All connections of the process. First is the one that has made no progress for longest.
+    _open: ClassVar[OrderedDict["BoundedProtocol", None]] = OrderedDict()
     # Received since the parser last handed something on. No key has been checked for these.
     _held = 0
+    # Of the body, since the deadline was set.
+    _arrived = 0
+    _is_owed_more = True
+    _deadline: asyncio.TimerHandle | None = None
     url = b""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        HttpToolsProtocol.connection_made(self, transport)
+        if len(self._open) >= _most_connections() and not self._make_room():
+            self._refuse(_TOO_MANY)
+        else:
+            self._open[self] = None
+            self._set_deadline()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._open.pop(self, None)
+        self._clear_deadline()
+        self._unset_keepalive_if_required()  # After a reset, uvicorn leaves that timer running.
+        HttpToolsProtocol.connection_lost(self, exc)
 
     def data_received(self, data: bytes) -> None:
         self._held += len(data)
+        # Even a blank line, which starts no request, stops uvicorn's timer for idle connections.
+        self._is_owed_more = True
         HttpToolsProtocol.data_received(self, data)
         if self._held > HEAD_BYTES and not self.transport.is_closing():
-            self._refuse()
+            self._refuse(_TOO_LONG)
+        elif self._is_owed_more:
+            if self._deadline is None:
+                self._set_deadline()
+        elif self.cycle.response_complete:
+            self._rest()
 
     def send_400_response(self, msg: str) -> None:
         if len(self.url) > ADDRESS_BYTES:
-            self._refuse()
+            self._refuse(_TOO_LONG)
         else:
             HttpToolsProtocol.send_400_response(self, msg)
 
-    def _refuse(self) -> None:
-        self.transport.write(_REFUSAL)
-        self.transport.close()
+    def on_message_begin(self) -> None:
+        self._is_owed_more = True
+        HttpToolsProtocol.on_message_begin(self)
 
     def on_headers_complete(self) -> None:
-        self._held = 0
+        self._progressed()
+        self._clear_deadline()
         HttpToolsProtocol.on_headers_complete(self)
 
     def on_body(self, body: bytes) -> None:
-        self._held = 0
+        self._progressed()
+        self._arrived += len(body)
         HttpToolsProtocol.on_body(self, body)
+
+    def on_message_complete(self) -> None:
+        self._is_owed_more, self.url = False, b""
+        self._clear_deadline()
+        HttpToolsProtocol.on_message_complete(self)
+
+    def _progressed(self) -> None:
+        self._held = 0
+        if self in self._open:
+            self._open.move_to_end(self)
+
+    def _rest(self) -> None:
+        """The end of a request that was answered early has stopped the timer for idle ones."""
+        self.timeout_keep_alive_task = self.loop.call_later(
+            self.timeout_keep_alive, self.timeout_keep_alive_handler
+        )
+
+    def _set_deadline(self) -> None:
+        self._arrived = 0
+        self._deadline = self.loop.call_later(REQUEST_SECONDS, self._check_deadline)
+
+    def _clear_deadline(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+            self._deadline = None
+
+    def _check_deadline(self) -> None:
+        unanswered = self.cycle is not None and not self.cycle.response_complete
+        if (
+            self._is_being_served()
+            # The route that reads a large body has a longer limit for its pauses.
+            or (unanswered and self._has_large_body())
+            # A caller may send all of a refused upload before it reads the refusal.
+            or self._arrived > SMALL_BYTES
+        ):
+            self._set_deadline()
+            return
+        in_a_head = self.url and (self.cycle is None or self.cycle.scope is not self.scope)
+        if in_a_head or (unanswered and not self.cycle.response_started):
+            self.transport.write(_TOO_SLOW)
+        self.transport.abort()
+
+    def _has_large_body(self) -> bool:
+        headers = dict(self.cycle.scope["headers"])
+        announced = int(headers.get(b"content-length", 0))
+        return self.cycle.more_body and (b"transfer-encoding" in headers or announced > SMALL_BYTES)
+
+    def _is_being_served(self) -> bool:
+        """False while it is the caller's turn, to send or to read."""
+        if self.cycle is None or self.cycle.response_complete or self.flow.write_paused:
+            return False
+        return bool(self.pipeline) or not self.cycle.more_body
+
+    def _make_room(self) -> bool:
+        for other in self._open:
+            if not other._is_being_served():
+                del self._open[other]
+                other.transport.abort()
+                return True
+        return False
+
+    def _refuse(self, answer: bytes) -> None:
+        self.transport.write(answer)
+        self.transport.close()

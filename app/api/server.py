@@ -12,10 +12,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api.access import HOW_TO_MAKE_A_KEY, is_loopback
 from app.api.process import give_up, leave
-from app.api.protocol import BoundedProtocol
+from app.api.protocol import BoundedProtocol, raise_descriptor_limit
 from app.api.starting import Start
 from app.domain.errors import InvalidInput
-from app.domain.scratch import keep_temporary_files_together
+from app.domain.scratch import server_folder
 from app.service import logs
 from app.settings import Settings
 
@@ -37,7 +37,8 @@ def serve(
     leaving.callback(cleanup)
     # The first process of a container ignores a signal that has no handler.
     signal.signal(signal.SIGTERM, lambda *_: leave(leaving))
-    keep_temporary_files_together(leaving)
+    server_folder.use(leaving)
+    raise_descriptor_limit()
     config = uvicorn.Config(
         _LazyApp(settings, Start(partial(give_up, leaving))),
         host=host,

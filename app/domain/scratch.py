@@ -31,11 +31,34 @@ def scratch(parent: Path, prefix: str) -> Iterator[Path]:
         yield folder
 
 
-def keep_temporary_files_together(until: ExitStack) -> None:
-    """So that they can be removed without unwinding, or by the next start after a kill."""
-    with suppress(OSError):  # With nowhere to write, all but uploads still works.
-        parent = Path(tempfile.gettempdir())
-        tempfile.tempdir = str(until.enter_context(scratch(parent, "slopeone-serve-")))
+class _ServerFolder:
+    """A server's temporary files, which go without unwinding, or at the start after a kill."""
+
+    def __init__(self) -> None:
+        self._held: ExitStack | None = None
+        self._parent: Path | None = None
+        self._made: tuple[Path, os.stat_result] | None = None
+
+    def use(self, until: ExitStack) -> None:
+        self._held = until.enter_context(ExitStack())
+        with suppress(OSError):  # With nowhere to write, all but uploads still works.
+            self.restore()
+
+    def restore(self) -> None:
+        """A cleaner may have removed it, and then anyone may have taken its name."""
+        if self._held is None:
+            return
+        with suppress(OSError):
+            if self._made and os.path.samestat(self._made[0].lstat(), self._made[1]):
+                return
+        self._held.close()
+        self._made, self._parent = None, self._parent or Path(tempfile.gettempdir())
+        self._parent.mkdir(parents=True, exist_ok=True)
+        folder = self._held.enter_context(scratch(self._parent, "slopeone-serve-"))
+        self._made, tempfile.tempdir = (folder, folder.lstat()), str(folder)
+
+
+server_folder = _ServerFolder()
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from tempfile import NamedTemporaryFile
 from app import files
 from app.domain.errors import Unavailable
 from app.domain.scale import Scale
+from app.domain.scratch import server_folder
 from app.service.service import RELOAD_WAIT_SECONDS, Service
 from app.service.transfers import Summary, import_files
 
@@ -30,29 +31,31 @@ async def import_upload(
     def show(share: float) -> None:
         service.import_progress = share
 
+    def run(path: Path) -> dict[str, Summary]:
+        """Imports take turns, so the progress is this one's for just as long as it runs."""
+        ratings, items = (None, path) if catalogue else (path, None)
+        try:
+            return import_files(
+                service.database, service.settings, ratings, items, scale, options, show
+            )
+        finally:
+            service.import_progress = None
+
     service.uploads += 1
     try:
+        server_folder.restore()
         with NamedTemporaryFile(prefix="slopeone-upload-") as upload:
             async for part in body:
                 await asyncio.to_thread(upload.write, part)
             upload.flush()
-            path = Path(upload.name)
-            ratings, items = (None, path) if catalogue else (path, None)
-            summaries = await service.imports.run(
-                import_files,
-                service.database,
-                service.settings,
-                ratings,
-                items,
-                scale,
-                options,
-                show,
-            )
+            summaries = await service.imports.run(run, Path(upload.name))
     except OSError as error:
-        raise Unavailable(f"the upload could not be kept: {error.strerror}") from None
+        raise Unavailable(
+            f"the upload could not be kept: {error.strerror}; send it again, "
+            "or set the service's TMPDIR to a writable folder with room"
+        ) from None
     finally:
         service.uploads -= 1
-        service.import_progress = None
     await service.catch_up(
         RELOAD_WAIT_SECONDS, "the file is stored, but not yet applied; see /stats"
     )

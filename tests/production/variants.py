@@ -1,6 +1,7 @@
 """Releases that do not exist: later ones, and faulty ones. Each is applied inside a child."""
 
 import asyncio
+import inspect
 import itertools
 import logging
 import os
@@ -16,9 +17,10 @@ import psycopg
 from sqlalchemy import Engine, event
 
 import app
+from app.api import protocol
 from app.engine.model import Model
 from app.engine.rating import dense
-from app.service import upkeep
+from app.service import upkeep, uploads
 from app.service.snapshot import Snapshots
 from app.service.writer import Writer
 from app.store import opening
@@ -153,3 +155,22 @@ def far_away():
         send(self, data)
 
     HTTPConnection.send = late
+
+
+def impatient():
+    """A request has one second to arrive."""
+    protocol.REQUEST_SECONDS = 1
+
+
+def pause_imports_while(flag):
+    """An upload's import stands at 40% while the file `flag` exists."""
+    sound = uploads.import_files
+
+    def pausing(*arguments, **named):
+        [progress] = filter(inspect.isfunction, (*arguments, *named.values()))
+        progress(0.4)
+        while flag.exists():
+            time.sleep(0.02)
+        return sound(*arguments, **named)
+
+    uploads.import_files = pausing
