@@ -1,0 +1,52 @@
+"""What users stored with a released version opens, whole, with this one."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.released import site
+from tests.support.serving import run_command
+
+FORMATS = sorted(Path(__file__).parent.glob("format-*"))
+
+
+@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
+def released(request):
+    return request.param
+
+
+def assert_whole(serve, url, released):
+    with serve(url) as api:
+        assert site.portrait(api) == json.loads((released / "portrait.json").read_bytes())
+        late_retries = [
+            {"user_id": user, "item_id": item, "rating": 1, "timestamp": site.MOMENT + 3_600}
+            for user, item in site.DELETED
+        ]
+        assert api.rate(late_retries)["stale"] == len(late_retries)
+        api.rate("newcomer: tent3 novelty4")
+        assert api.ratings_of("newcomer") == {"tent": 3, "novelty": 4}
+        assert api.ratings_of("erased-user") == {}
+
+
+def test_a_sqlite_file_opens(serve, released, tmp_path):
+    assert_whole(
+        serve, f"sqlite:///{shutil.copy(released / 'database.sqlite', tmp_path)}", released
+    )
+
+
+def test_a_postgres_dump_opens(serve, released, cluster):
+    url = cluster.new_database()
+    load = [cluster.programs / "psql", "-qv", "ON_ERROR_STOP=1", "-f", released / "postgres.sql"]
+    subprocess.run([*load, url], check=True, stdout=subprocess.DEVNULL)
+    assert_whole(serve, url, released)
+
+
+def test_a_backup_restores_into_either_database(serve, released, database_url):
+    before = (released / "backup").read_bytes()
+    done = run_command(database_url, "restore", released / "backup")
+    assert done.returncode == 0, done.stderr
+    assert (released / "backup").read_bytes() == before
+    assert_whole(serve, database_url, released)
