@@ -1,8 +1,13 @@
-"""Runs migrations on the connection, and in the transaction, that app.store.migrate hands over."""
+"""Runs migrations on the connection, and in the transaction, that app.store.opening hands over."""
 
 from alembic import context
 
-from app.store.schema import VERSION_TABLE
+from app.store.schema import VERSION
 
-context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
+given = context.config.attributes
+context.configure(
+    connection=given["connection"],
+    version_table=VERSION.name,
+    version_table_schema=given["schema"],
+)
 context.run_migrations()

@@ -92,5 +92,9 @@ class Written(TypedDict):
     position: Annotated[int, Field(description="As `min_position`, it reads this write anywhere.")]
 
 
+class Deleted(Written):
+    deleted: Annotated[bool, Field(description="False if there was nothing to delete.")]
+
+
 def latest(*reads: Read) -> int:
     return max(read.min_position or 0 for read in reads)

@@ -22,6 +22,9 @@ def import_(
     file: Annotated[Path | None, typer.Argument(help="Ratings; - is standard input.")] = None,
     items: Annotated[Path | None, typer.Option(metavar="FILE", help="A catalogue.")] = None,
     scale: ScaleFlag = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Set --scale although that alters what is liked.")
+    ] = False,
     columns: ColumnsFlag = None,
     skip_bad_rows: SkipFlag = False,
     date_order: DateOrderFlag = None,
@@ -29,14 +32,15 @@ def import_(
     """Load ratings, a catalogue or both: all of it, or nothing."""
     from app.files import ReadOptions
     from app.service.startup import connect
-    from app.service.transfers import import_files
+    from app.service.transfers import ScaleRequest, import_files
     from app.settings import load_settings
 
     if file is None and items is None:
         if sys.stdin.isatty():
             raise InvalidInput("name a file of ratings, or a catalogue with --items")
         file = STANDARD_STREAM
-    settings, asked = load_settings(), Scale.between(*scale) if scale else None
+    settings = load_settings()
+    asked = ScaleRequest(Scale.between(*scale) if scale else None, force, by_settings=bool(file))
     options = ReadOptions.of(columns, skip_bad_rows, date_order)
     with (
         terminal.readable(file) as ratings,
@@ -128,6 +132,8 @@ def _print_summary(name: str, summary: "Summary") -> None:
         f"{summary.unchanged:,} unchanged, {summary.repeated:,} repeated, {summary.stale:,} stale, "
         f"{summary.skipped:,} skipped; position {summary.position}\n  {summary.reading}"
     )
+    if summary.erased:
+        print(f"  Of the stale rows, {summary.erased:,} are erased users' from before the erasure.")
     for row in summary.bad_rows:
         print(f"  skipped line {row.line}: {row.message}")
     if unlisted := summary.skipped - len(summary.bad_rows):

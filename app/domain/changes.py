@@ -1,5 +1,6 @@
 """What the store hands to the engine: the rows that differ between two positions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ class Changes:
 
     mark: LogPosition
     scale: Scale
-    users: dict[int, str | None] = field(default_factory=dict)
+    users: Mapping[int, str | None] = field(default_factory=dict)
     items: dict[int, ItemRecord] = field(default_factory=dict)
     dismissals: dict[tuple[int, int], bool] = field(default_factory=dict)
     ratings: RatingRows = NO_ROWS

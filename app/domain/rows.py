@@ -48,6 +48,9 @@ class RatingRows:
     def columns(self) -> tuple[Int32s, Int32s, Int32s, Int64s]:
         return self.users, self.items, self.values, self.times
 
+    def table(self) -> Int64s:
+        return np.column_stack(self.columns)
+
     def pairs(self) -> Int64s:
         """One number for each (user, item), which sorts by user and then by item."""
         return self.users.astype(np.int64) << 32 | self.items

@@ -1,11 +1,14 @@
 """The rating scale. Ratings are whole thousandths everywhere inside, so sums are exact."""
 
+import math
 from dataclasses import dataclass
 
 from app.domain import limits
 from app.domain.errors import InvalidInput
 
 THOUSANDTHS = 1_000
+# The top quarter of the scale is "liked".
+LIKED = 0.75
 
 
 def to_thousandths(rating: float) -> int:
@@ -38,6 +41,11 @@ class Scale:
     @property
     def maximum(self) -> float:
         return self.high / THOUSANDTHS
+
+    @property
+    def liked_from(self) -> int:
+        """The lowest rating that is liked, in thousandths."""
+        return self.low + math.ceil(LIKED * (self.high - self.low))
 
     def thousandths(self, rating: float) -> int:
         """Refuses a rating that is off the scale."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from app.domain.arrays import Int64s
+from app.domain.precedence import contest
 from app.domain.rows import CHUNK_ROWS, RatingRows
 
 # Rows sorted at a time. Sorting takes about 100 bytes for each.
@@ -14,20 +15,6 @@ RUN_ROWS = 2**20
 # A run remembers every so-manyth pair, which is enough to find any range of it on disk.
 FENCE_ROWS = 1_024
 _RECORD = np.dtype([("user", "i4"), ("item", "i4"), ("value", "i4"), ("time", "i8")])
-
-
-def _standing(rows: RatingRows) -> RatingRows:
-    """Sorted by pair. Of repeats the latest time stands, and among equal times the last row."""
-    pairs = rows.pairs()
-    order = np.argsort(pairs, kind="stable")
-    pairs = pairs[order]
-    repeats = pairs[1:] == pairs[:-1]
-    if repeats.any():
-        first = np.append(True, ~repeats)
-        starts, times = np.flatnonzero(first), rows.times[order]
-        latest = times == np.maximum.reduceat(times, starts)[np.cumsum(first) - 1]
-        order = order[np.maximum.reduceat(np.arange(len(order)) * latest, starts)]
-    return rows[order]
 
 
 class SortedFile:
@@ -78,7 +65,7 @@ class Sorter:
         if self._runs:
             fences = np.sort(np.concatenate([fences for _, fences in self._runs]))
             for low, high in pairwise([*fences[:: RUN_ROWS // FENCE_ROWS], 2**62]):
-                merged.append(_standing(RatingRows.joined(self._between(low, high))))
+                merged.append(contest(RatingRows.joined(self._between(low, high))).standing)
         for run, _ in self._runs:
             run.path.unlink()
         return merged
@@ -86,7 +73,7 @@ class Sorter:
     def _write_run(self) -> None:
         rows = RatingRows.joined(self._waiting)
         self._waiting, self._waiting_rows = [], 0
-        rows = _standing(rows)
+        rows = contest(rows).standing
         run = SortedFile(self._folder / f"run-{len(self._runs)}")
         run.append(rows)
         self._runs.append((run, rows[::FENCE_ROWS].pairs()))

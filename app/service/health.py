@@ -5,7 +5,17 @@ import logging
 from app.domain.errors import Refusal, Unavailable
 from app.service.logs import event
 
-PARTS = ("database", "writer", "worker", "tables", "refresh", "snapshot", "scrub", "eviction")
+PARTS = (
+    "database",
+    "writer",
+    "worker",
+    "tables",
+    "refresh",
+    "snapshot",
+    "scrub",
+    "eviction",
+    "lock",
+)
 
 
 class Health:

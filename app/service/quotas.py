@@ -1,57 +1,35 @@
-"""The limit on one user's ratings and dismissals."""
+"""Sparing most writes the count of a user's ratings, by what the model already knows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterable, Sequence
 
 from app.domain import limits
-from app.domain.errors import InvalidInput
 from app.engine.model import Model
-from app.store.counts import count_items
-from app.store.ratings import Outcome, Rating, check_scale, rate
+from app.store.quotas import changed_since
+from app.store.records.ratings import RATINGS, Rating
 from app.store.transaction import Transaction
 
 
-def near_the_limit(model: Model, ratings: Sequence[Rating], queued: int) -> dict[str, set[str]]:
-    """The items by user, of those users whom these and the writes under way could take past it."""
-    # One batch more, for what another instance may be storing.
-    room = limits.RATINGS_PER_USER - queued - limits.BATCH_ROWS
+def near_the_limit(model: Model, transaction: Transaction, ratings: Sequence[Rating]) -> set[str]:
+    """At least those users whom these ratings would take past it."""
+    room = limits.RATINGS_PER_USER - len(ratings) - _unknown_to(model, transaction)
+    if len(model.catalogue) <= room:
+        return set()
+    return {user for user in {row[0] for row in ratings} if model.profile_size(user) > room}
+
+
+def items_of(user_ids: set[str], ratings: Iterable[Rating]) -> dict[str, set[str]]:
     by_user: dict[str, set[str]] = defaultdict(set)
-    if len(model.catalogue) + len(ratings) > room:
-        for user_id, item_id, _, _ in ratings:
+    for user_id, item_id, _, _ in ratings:
+        if user_id in user_ids:
             by_user[user_id].add(item_id)
-    return {
-        user_id: item_ids
-        for user_id, item_ids in by_user.items()
-        if model.profile_size(user_id) + len(item_ids) > room
-    }
+    return by_user
 
 
-def rate_counting(
-    transaction: Transaction, ratings: Sequence[Rating], near: dict[str, set[str]]
-) -> Outcome:
-    """Only inside the transaction is the count exact."""
-    for user_id, item_ids in near.items():
-        _check(count_items(transaction, user_id, item_ids), "ratings")
-    check_scale(transaction, ratings)
-    return rate(transaction, [ratings])[0]
-
-
-def check_merge(model: Model, source_id: str, target_id: str) -> None:
-    _check(
-        len(np.union1d(model.profile(source_id).items, model.profile(target_id).items)), "ratings"
-    )
-    _check(len(model.dismissed_by(source_id) | model.dismissed_by(target_id)), "dismissals")
-
-
-def check_dismissal(model: Model, user_id: str, item_id: str) -> None:
-    dismissed = model.dismissed_by(user_id)
-    _check(len(dismissed) + (model.catalogue.key(item_id) not in dismissed), "dismissals")
-
-
-def _check(count: int, what: str) -> None:
-    if count > limits.RATINGS_PER_USER:
-        raise InvalidInput(
-            f"user_id: a user may have at most {limits.RATINGS_PER_USER:,} {what}; delete some"
-        )
+def _unknown_to(model: Model, transaction: Transaction) -> int:
+    """How many stored ratings the model may lack, from other instances or this transaction."""
+    if model.mark == transaction.previous:
+        return len(transaction.written[RATINGS])
+    if model.mark.position < transaction.previous.position:
+        return changed_since(transaction, RATINGS, model.mark.position)
+    return limits.RATINGS_PER_USER

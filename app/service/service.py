@@ -20,14 +20,12 @@ from app.service.upkeep import Upkeep
 from app.service.worker import Worker
 from app.service.writer import Writer
 from app.settings import Settings
-from app.store.eviction import Evictor
-from app.store.postgres import Postgres
 
 POSITION_WAIT_SECONDS = 5
 RELOAD_WAIT_SECONDS = 120
 SCRUB_SECONDS = 3
 WATCH_SECONDS = 0.25
-EVICTION_SECONDS = 0.4
+LOCK_WATCH_SECONDS = 0.4
 # Counted in ticks, not by the clock, so that a pause of this process is not blamed on the database.
 SILENT_TICKS = 8
 STOP_SECONDS = 2
@@ -59,9 +57,8 @@ class Service:
         worker, upkeep = self.worker, self.upkeep
         scrubber = Routine("scrub", self.database.scrub, self.health, SCRUB_SECONDS, SCRUB_SECONDS)
         routines = [worker.poller, worker.follower, upkeep.tables, upkeep.refresher]
-        if isinstance(self.database, Postgres):
-            look = Evictor(self.database).look
-            routines.append(Routine("eviction", look, self.health, EVICTION_SECONDS))
+        part, look = self.database.LOCK_WATCH, self.database.watch_lock
+        routines.append(Routine(part, look, self.health, LOCK_WATCH_SECONDS, LOCK_WATCH_SECONDS))
         finishing = [scrubber, upkeep.saver]
         for routine in routines + finishing:
             routine.start()

@@ -24,6 +24,7 @@ from app.engine.model import Model
 from app.engine.rating.tables import Tables
 from app.service.logs import event
 from app.store.feed import Feed
+from app.store.records.ratings import RATINGS
 
 _COLUMNS = ("users", "items", "values", "times")
 
@@ -70,7 +71,7 @@ class Snapshots:
                 position, token, refreshed_at, unfitted, count = _read(archive, "head").tolist()
                 if not feed.has_passed(LogPosition(position, token)):
                     raise Discarded("it is from another database, or too old")
-                newer = feed.ratings_after(position, longest_feed(count))
+                newer = feed.after(position, longest_feed(count), [RATINGS])
                 if newer is None:
                     raise Discarded("too much has changed since")
                 rows = RatingRows.of(
@@ -85,7 +86,7 @@ class Snapshots:
             reason = str(error) if isinstance(error, Discarded) else "it is damaged"
             event(logging.WARNING, "snapshot discarded", reason=reason)
             return None
-        everything = feed.names()
+        everything = feed.everything(but=[RATINGS])
         everything.ratings = (
             _without_erased(rows, everything) if feed.erased_at > position else rows
         )
@@ -94,14 +95,13 @@ class Snapshots:
         model = replace(
             Model.load(everything, tables, fitted), refreshed_at=refreshed_at, edits=edits
         )
-        return model.after(Changes(feed.mark, feed.scale, ratings=newer))
+        return model.after(newer)
 
 
 def _without_erased(rows: RatingRows, names: Changes) -> RatingRows:
-    users = np.array([names.users[key] is not None for key in range(len(names.users))], np.bool_)
-    items = np.array(
-        [names.items[k].item_id is not None for k in range(len(names.items))], np.bool_
-    )
+    users = np.fromiter((name is not None for name in names.users.values()), np.bool_)
+    items = np.zeros(len(names.items), np.bool_)
+    items[[key for key, record in names.items.items() if record.item_id is not None]] = True
     return rows[users[rows.users] & items[rows.items]]
 
 

@@ -5,7 +5,7 @@ from app.settings import Settings
 from app.store.database import Database
 from app.store.feed import read_feed
 from app.store.opening import open_database
-from app.store.ratings import set_scale
+from app.store.scale import set_scale
 from app.store.transaction import transaction
 
 
@@ -30,12 +30,14 @@ def check_settings(settings: Settings) -> None:
 
 
 def connect(settings: Settings) -> Database:
-    return open_database(settings.database_url.get_secret_value())
+    return open_database(settings.database_url.get_secret_value(), settings.database_schema)
 
 
 def connect_to_existing(settings: Settings) -> Database:
     """For commands that only read: a slip in the address must not pass for an empty database."""
-    return open_database(settings.database_url.get_secret_value(), create=False)
+    return open_database(
+        settings.database_url.get_secret_value(), settings.database_schema, create=False
+    )
 
 
 def prepare_database(settings: Settings) -> Database:
@@ -46,7 +48,7 @@ def prepare_database(settings: Settings) -> Database:
             scale = settings.scale(feed.scale)
         if scale != feed.scale:
             with transaction(database) as current:
-                set_scale(current, scale)
+                set_scale(current, scale, force=True)
     except BaseException:
         database.close()
         raise

@@ -18,8 +18,9 @@ from app.settings import Settings
 from app.store.bulk import Merged, merge_ratings
 from app.store.database import Database
 from app.store.feed import read_feed
-from app.store.items import update_items
-from app.store.ratings import set_scale
+from app.store.records.items import update_items
+from app.store.records.ratings import RATINGS
+from app.store.scale import set_scale
 from app.store.transaction import NothingChanged, transaction
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Summary:
-    """`read` is the sum of the five counts after it."""
+    """`read` is the sum of the five counts after it. `erased` is a part of `stale`."""
 
     read: int
     stored: int
@@ -35,9 +36,21 @@ class Summary:
     repeated: int
     stale: int
     skipped: int
+    erased: int
     reading: str
     bad_rows: list[files.BadRow]
     position: int
+
+
+@dataclass(frozen=True)
+class ScaleRequest:
+    """What an import is asked to do about the scale. By default it leaves it alone."""
+
+    scale: Scale | None = None
+    # Even if that alters which stored ratings are liked.
+    force: bool = False
+    # A command's settings ask too. A service's had their say at its start, and may be out of date.
+    by_settings: bool = False
 
 
 def import_files(
@@ -45,13 +58,16 @@ def import_files(
     settings: Settings,
     ratings: Path | None,
     items: Path | None,
-    scale: Scale | None,
+    asked: ScaleRequest,
     options: files.ReadOptions,
     progress: Progress,
 ) -> dict[str, Summary]:
     """Both files or neither. With two, `options.columns` describes the ratings."""
     with read_feed(database) as feed:
-        scale = settings.scale(feed.scale, scale)
+        scale = feed.scale
+    if asked.scale or asked.by_settings:
+        scale = settings.scale(feed.scale, asked.scale)
+    force = asked.force or settings.account_for(feed.scale, scale)
     reports, outcomes = {}, {}
     with ExitStack() as stack:
         if items:
@@ -66,9 +82,9 @@ def import_files(
             chunks = _started(_counted(staged.chunks(), staged.size, progress))
         with transaction(database) as current:
             position = current.previous.position
-            if current.changes.scale != feed.scale:
+            if current.scale != feed.scale:
                 raise Conflict("the scale was changed while the file was read; import it again")
-            rescaled = set_scale(current, scale)
+            rescaled = set_scale(current, scale, force=force)
             if items:
                 merged = outcomes["items"] = Merged()
                 for part in updates:
@@ -94,10 +110,10 @@ def export(
 ) -> None:
     """Both from one position."""
     with read_feed(database) as feed:
-        names = feed.names()
+        names = feed.everything(but=[RATINGS])
         records = [names.items[key] for key in range(len(names.items))]
         if ratings:
-            user_ids = [names.users[key] for key in range(len(names.users))]
+            user_ids = list(names.users.values())
             item_ids = [record.item_id for record in records]
             files.write_ratings(*ratings, user_ids, item_ids, feed.rating_chunks())
         if items:
@@ -130,6 +146,7 @@ def _summary(report: files.Report, merged: Merged, position: int, note: str) -> 
         report.repeated,
         merged.stale,
         report.skipped,
+        merged.erased,
         report.reading + note,
         list(report.bad_rows),
         position,

@@ -7,10 +7,9 @@ from tempfile import NamedTemporaryFile
 
 from app import files
 from app.domain.errors import Unavailable
-from app.domain.scale import Scale
 from app.domain.scratch import server_folder
 from app.service.service import RELOAD_WAIT_SECONDS, Service
-from app.service.transfers import Summary, import_files
+from app.service.transfers import ScaleRequest, Summary, import_files
 
 # Each upload takes disk space while it waits for its turn.
 MOST_UPLOADS = 4
@@ -19,7 +18,7 @@ MOST_UPLOADS = 4
 async def import_upload(
     service: Service,
     body: AsyncIterator[bytes],
-    scale: Scale | None,
+    scale: ScaleRequest,
     options: files.ReadOptions,
     *,
     catalogue: bool,

@@ -94,15 +94,13 @@ class Worker:
             if model and model.mark == feed.mark and not self._suspect:
                 return True
             same_history = model is not None and feed.has_passed(model.mark)
-            ratings = None
+            changes = None
             if model and same_history and not self._suspect:
-                ratings = feed.ratings_after(model.mark.position, longest_feed(model.ratings.count))
-            if model is None or ratings is None:
+                changes = feed.after(model.mark.position, longest_feed(model.ratings.count))
+            if model is None or changes is None:
                 started = time.monotonic()
                 loaded, source = self._load(feed, model, same_history=same_history)
-            else:
-                changes = replace(feed.names(after=model.mark.position), ratings=ratings)
-        if model and ratings is not None:
+        if model and changes is not None:
             return self.absorb(model.mark, changes)
         memory.give_back()
         if loaded.refreshed_at == times.NO_TIME:

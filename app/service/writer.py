@@ -4,17 +4,22 @@ import asyncio
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, TypeVar
 
 from app.domain import limits
 from app.domain.errors import Conflict, InvalidInput, Unavailable
+from app.engine.model import Model
+from app.service import quotas
 from app.service.health import Health
 from app.service.worker import Worker
 from app.store.database import Database
-from app.store.ratings import Outcome, Rating, check_scale, rate
+from app.store.quotas import check_additions
+from app.store.records.ratings import RATINGS, Outcome, Rating, rate
+from app.store.scale import check_scale
 from app.store.transaction import Transaction, transaction
 
 T = TypeVar("T")
@@ -29,7 +34,7 @@ PROBE_SECONDS = 5
 class _Job:
     """Either ratings, which are stored together with their neighbours', or any other write."""
 
-    ratings: Sequence[Rating] | None
+    ratings: Sequence[Rating]
     action: Callable[[Transaction], Any] | None
     rows: int
     answer: "asyncio.Future[tuple[Any, int]]"
@@ -64,7 +69,7 @@ class Writer:
 
     async def run(self, action: Callable[[Transaction], T], rows: int = 1) -> tuple[T, int]:
         """An action may refuse with InvalidInput or Conflict, but only before it writes."""
-        return await self._submit(None, action, max(rows, 1))
+        return await self._submit((), action, max(rows, 1))
 
     def give_up(self) -> None:
         """Answer the requests that have waited too long, or all while the database is away."""
@@ -78,7 +83,7 @@ class Writer:
 
     async def _submit(
         self,
-        ratings: Sequence[Rating] | None,
+        ratings: Sequence[Rating],
         action: Callable[[Transaction], Any] | None,
         rows: int,
     ) -> tuple[Any, int]:
@@ -125,9 +130,9 @@ class Writer:
             return
         self._health.clear("writer")
         self.commits += 1
-        self.ratings_written += len(done.ratings)
+        self.ratings_written += len(done.written[RATINGS])
         try:
-            applied = self._worker.absorb(done.previous, done.finished())
+            applied = self._worker.absorb(done.previous, done.changes())
         except Exception as error:
             self._health.report("worker", error)
             applied = False
@@ -140,10 +145,11 @@ class Writer:
     def _commit(self, group: list[_Job], *, retry: bool = True) -> Transaction:
         committing = False
         try:
-            with transaction(self._database) as current:
+            with transaction(self._database, remember=True) as current:
                 # Those that were told to send it again must not also take effect much later.
-                _perform(current, [job for job in group if not job.answer.done()])
-                committing, self._worker.expected = True, current.changes.mark
+                jobs = [job for job in group if not job.answer.done()]
+                _perform(current, jobs, self._worker.model)
+                committing, self._worker.expected = True, current.mark
         except Unavailable:
             if committing or not retry:
                 raise
@@ -166,20 +172,36 @@ class Writer:
                 job.answer.set_result((job.result, position))
 
 
-def _perform(current: Transaction, jobs: list[_Job]) -> None:
+def _perform(current: Transaction, jobs: list[_Job], model: Model | None) -> None:
     """In order of arrival. A request that is refused fails alone."""
     for are_ratings, run in groupby(jobs, lambda job: job.action is None):
-        sound = []
+        if are_ratings:
+            assert model is not None
+            _rate(current, list(run), model)
+            continue
         for job in run:
-            try:
-                if job.action:
-                    job.result = job.action(current)
-                else:
-                    check_scale(current, job.ratings or ())
+            with _refusable(job):
+                job.result = job.action and job.action(current)
+
+
+def _rate(current: Transaction, jobs: list[_Job], model: Model) -> None:
+    near = quotas.near_the_limit(model, current, [row for job in jobs for row in job.ratings])
+    # Near the limit, each count must include the requests before it.
+    for together in ([job] for job in jobs) if near else [jobs]:
+        sound = []
+        for job in together:
+            with _refusable(job):
+                check_scale(current, job.ratings)
+                if near:
+                    check_additions(current, RATINGS, quotas.items_of(near, job.ratings))
                 sound.append(job)
-            except (InvalidInput, Conflict) as refusal:
-                job.result = refusal
-        if are_ratings and sound:
-            outcomes = rate(current, [job.ratings or () for job in sound])
-            for job, outcome in zip(sound, outcomes, strict=True):
-                job.result = outcome
+        for job, outcome in zip(sound, rate(current, [job.ratings for job in sound]), strict=True):
+            job.result = outcome
+
+
+@contextmanager
+def _refusable(job: _Job) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidInput, Conflict) as refusal:
+        job.result = refusal

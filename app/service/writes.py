@@ -1,52 +1,58 @@
-"""Every write that a request can make. Each returns its position."""
+"""Every write that a request can make. Each returns what it did, and its position."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from app.domain.errors import InvalidInput
 from app.domain.items import ItemUpdate
-from app.service import quotas
 from app.service.service import Service
-from app.store import items, ratings, users
-from app.store.ratings import Outcome, Rating
+from app.store import removal
+from app.store.records import dismissals, items, ratings
+from app.store.records.ratings import Deletion, Outcome, Rating
 from app.store.transaction import Transaction
+
+T = TypeVar("T")
 
 
 async def rate(service: Service, rows: Sequence[Rating]) -> tuple[Outcome, int]:
-    writer = service.writer
-    if near := quotas.near_the_limit(await service.model(), rows, writer.queued_rows):
-        return await writer.run(lambda t: quotas.rate_counting(t, rows, near), len(rows))
-    return await writer.rate(rows)
+    await service.model()
+    return await service.writer.rate(rows)
 
 
-async def delete_rating(service: Service, user_id: str, item_id: str, time: int | None) -> int:
+async def delete_rating(
+    service: Service, user_id: str, item_id: str, time: int | None
+) -> tuple[Deletion, int]:
     return await _run(service, lambda t: ratings.delete_rating(t, user_id, item_id, time))
 
 
-async def dismiss(service: Service, user_id: str, item_id: str, *, active: bool) -> int:
-    if active:
-        quotas.check_dismissal(await service.model(), user_id, item_id)
-    return await _run(service, lambda t: users.dismiss(t, user_id, item_id, active=active))
+async def dismiss(service: Service, user_id: str, item_id: str) -> int:
+    return (await _run(service, lambda t: dismissals.dismiss(t, user_id, item_id)))[1]
 
 
-async def erase_user(service: Service, user_id: str) -> int:
-    return await _run(service, lambda t: users.erase(t, user_id))
+async def undo_dismissal(service: Service, user_id: str, item_id: str) -> tuple[bool, int]:
+    return await _run(service, lambda t: dismissals.undo_dismissal(t, user_id, item_id))
+
+
+async def erase_user(service: Service, user_id: str) -> tuple[bool, int]:
+    return await _run(service, lambda t: removal.erase_user(t, user_id))
 
 
 async def merge_users(service: Service, source_id: str, target_id: str) -> int:
     if source_id == target_id:
         raise InvalidInput("from: a user cannot be merged into itself; name the guest's id")
-    quotas.check_merge(await service.model(), source_id, target_id)
-    return await _run(service, lambda t: users.merge(t, source_id, target_id))
+    return (await _run(service, lambda t: removal.merge_users(t, source_id, target_id)))[1]
 
 
 async def update_items(service: Service, updates: Sequence[ItemUpdate]) -> int:
-    return await _run(service, lambda t: items.update_items(t, updates), len(updates))
+    return (await _run(service, lambda t: items.update_items(t, updates), len(updates)))[1]
 
 
-async def delete_item(service: Service, item_id: str, *, with_ratings: bool) -> int:
-    return await _run(service, lambda t: items.delete_item(t, item_id, with_ratings=with_ratings))
+async def delete_item(service: Service, item_id: str, *, with_ratings: bool) -> tuple[bool, int]:
+    return await _run(service, lambda t: removal.delete_item(t, item_id, with_ratings=with_ratings))
 
 
-async def _run(service: Service, action: Callable[[Transaction], object], rows: int = 1) -> int:
+async def _run(
+    service: Service, action: Callable[[Transaction], T], rows: int = 1
+) -> tuple[T, int]:
     await service.model()
-    return (await service.writer.run(action, rows))[1]
+    return await service.writer.run(action, rows)

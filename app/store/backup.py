@@ -1,25 +1,30 @@
 """Backup and restore. A backup is an SQLite database, so migrations keep old ones readable."""
 
+import fcntl
 import os
 import shutil
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import gettempdir
 
+from sqlalchemy import delete, select
+
 from app.domain.errors import Conflict, InvalidInput, Unavailable
-from app.domain.rows import ABSENT
+from app.domain.rows import ABSENT, RatingRows
 from app.domain.scratch import scratch
-from app.store.bulk import replace
 from app.store.database import Database
 from app.store.feed import read_feed
 from app.store.opening import migrate, stored_revision
-from app.store.ratings import set_scale
-from app.store.schema import DISMISSALS, ITEMS, MARKS, RATINGS, USERS, WATERMARK
-from app.store.sqlite import Sqlite
-from app.store.transaction import transaction
+from app.store.records.ratings import RATINGS
+from app.store.registry import KINDS
+from app.store.schema import MARKS, WATERMARK
+from app.store.sqlite.database import Sqlite
+from app.store.transaction import Transaction, transaction
 
 # A backup's application id, and where that ends in SQLite's header.
 _MARK, _MARK_END = b"S1bk", 72
+# What holds for the whole site. The watermark's other columns belong to one database's history.
+_SITE = select(*WATERMARK.c["scale_low", "scale_high", "erasure_key"])
 
 
 def back_up(database: Database, path: Path) -> int:
@@ -34,12 +39,15 @@ def back_up(database: Database, path: Path) -> int:
             migrate(copy)
             count = _copy(database, copy, overwrite=True)
             with copy.write() as session:
-                session.run(f"PRAGMA application_id = {int.from_bytes(_MARK)}")
+                session.command(f"PRAGMA application_id = {int.from_bytes(_MARK)}")
         copy.path.chmod(0o600)
         copy.path.replace(path)
     directory = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(directory)
+        # On macOS, fsync leaves the data in the drive's cache. Not every file system can do more.
+        with suppress(AttributeError, OSError):
+            fcntl.fcntl(directory, fcntl.F_FULLFSYNC)  # type: ignore[attr-defined, unused-ignore]
     finally:
         os.close(directory)
     return count
@@ -73,32 +81,33 @@ def _is_replaceable(path: Path) -> bool:
 def _is_sound(backup: Database) -> bool:
     try:
         with backup.read() as session:
-            intact = session.run("PRAGMA integrity_check(1)").scalar() == "ok"
+            intact = session.command("PRAGMA integrity_check(1)").scalar() == "ok"
             return intact and stored_revision(session) is not None
     except Unavailable:
         return False
 
 
 def _copy(source: Database, target: Database, *, overwrite: bool) -> int:
-    with read_feed(source) as feed:
-        names, count = feed.names(), 0
-        with transaction(target) as copy:
-            session = copy.session
-            if not overwrite and (copy.next_key(USERS) or copy.next_key(ITEMS)):
-                raise Conflict("the database already holds data; add --force to replace all of it")
-            # Without their marks, running services reload instead of following the feed.
-            for table in (RATINGS, DISMISSALS, USERS, ITEMS, MARKS):
-                session.run(f"DELETE FROM {table}")
-            position = max(copy.position, feed.mark.position)
-            copy.changes.mark = copy.changes.mark._replace(position=position)
-            session.run(f"UPDATE {WATERMARK} SET position = :at, erased_at = :at", at=position)
-            set_scale(copy, feed.scale)
-            copy.put_users(names.users)
-            copy.put_items(list(names.items.values()))
-            copy.put_dismissals(names.dismissals)
-            for rows in feed.rating_chunks(deleted=True):
-                present = rows.values != ABSENT
-                session.append_ratings(rows[present], position)
-                replace(copy, rows[~present])
-                count += int(present.sum())
+    with read_feed(source) as feed, transaction(target) as copy:
+        copy.position = max(copy.position, feed.mark.position)
+        copy.set_site(position=copy.position, **feed.session.watermark(_SITE)._mapping)
+        _empty(copy, overwrite=overwrite)
+        count = 0
+        for kind in KINDS:
+            for page in kind.scan(feed.session, live=False):
+                copy.put(kind, page, new=True)
+                if kind is RATINGS:
+                    count += int((RatingRows.from_table(page).values != ABSENT).sum())
     return count
+
+
+def _empty(target: Transaction, *, overwrite: bool) -> None:
+    session = target.session
+    if any(session.run(select(select(kind.table).exists())).scalar() for kind in KINDS):
+        if not overwrite:
+            raise Conflict("the database already holds data; add --force to replace all of it")
+        for kind in KINDS:
+            session.run(delete(kind.table))
+        target.set_site(erased_at=target.position)
+    # Without their marks, running services reload instead of following the feed.
+    session.run(delete(MARKS))

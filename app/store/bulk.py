@@ -1,4 +1,4 @@
-"""Merging a whole file of ratings, by the rule of `ratings.settle` for rows that carry a time."""
+"""Merging a whole file of ratings, a chunk at a time."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,10 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain import limits
-from app.domain.arrays import Int32s
+from app.domain.arrays import Bools, Int32s
 from app.domain.errors import InvalidInput
-from app.domain.rows import RatingRows
-from app.store.schema import ITEMS, RATINGS, USERS, Table
+from app.domain.precedence import contest
+from app.domain.rows import ABSENT, RatingRows
+from app.store.kind import Kind
+from app.store.names import ensure, next_key
+from app.store.packing import IDS_PER_PAGE, paged
+from app.store.quotas import counts
+from app.store.records.erasures import erased_until
+from app.store.records.items import ITEMS
+from app.store.records.ratings import RATINGS, stored_ratings
+from app.store.records.users import USERS
 from app.store.transaction import Transaction
 
 
@@ -18,6 +26,8 @@ class Merged:
     stored: int = 0
     unchanged: int = 0
     stale: int = 0
+    # Of the stale ones, those from before their user's erasure.
+    erased: int = 0
 
 
 def merge_ratings(
@@ -27,48 +37,69 @@ def merge_ratings(
     chunks: Iterable[RatingRows],
 ) -> Merged:
     """The chunks' users and items index the ids, and no pair stands twice in them."""
-    first_new_user = transaction.next_key(USERS)
-    users, items = _keys(transaction, USERS, user_ids), _keys(transaction, ITEMS, item_ids)
-    merged = Merged()
+    first_new_user, merged = next_key(transaction, USERS), Merged()
+    items = _keys(transaction, ITEMS, item_ids)
+    # By the file's users: their keys, and how many items they have gained.
+    users, gained = np.zeros(len(user_ids), np.int32), np.zeros(len(user_ids), np.int32)
     for chunk in chunks:
-        rows = RatingRows(users[chunk.users], items[chunk.items], chunk.values, chunk.times)
-        rows = rows[np.argsort(rows.pairs(), kind="stable")]
-        pairs = rows.pairs()
-        stored = transaction.stored_ratings(pairs[rows.users < first_new_user].tolist())
-        at = np.searchsorted(pairs, stored.pairs())
-        rivals = rows[at]
-        stale = rivals.times < stored.times
-        unchanged = (rivals.times == stored.times) & (rivals.values == stored.values)
-        replace(transaction, rivals[~stale & ~unchanged])
-        new = np.ones(len(rows), np.bool_)
-        new[at] = False
-        transaction.session.append_ratings(rows[new], transaction.position)
-        merged.stale += int(stale.sum())
-        merged.unchanged += int(unchanged.sum())
-        merged.stored += len(rows) - int((stale | unchanged).sum())
-    _check_longest_profile(transaction)
+        rows = _since_erasures(transaction, user_ids, chunk)
+        merged.erased += len(chunk) - len(rows)
+        # Only now, so that a user whose rows all stay out leaves no id behind.
+        present = np.unique(rows.users)
+        users[present] = _keys(transaction, USERS, [user_ids[user] for user in present.tolist()])
+        keyed = RatingRows(users[rows.users], items[rows.items], rows.values, rows.times)
+        order = np.argsort(keyed.pairs(), kind="stable")
+        added = _merge_chunk(transaction, keyed[order], first_new_user, merged)
+        np.add.at(gained, rows.users[order[added]], np.int32(1))
+    merged.stale += merged.erased
+    if next_key(transaction, ITEMS) > limits.RATINGS_PER_USER:
+        old = np.flatnonzero((gained > 0) & (users < first_new_user))
+        totals = counts(transaction, RATINGS, keys := users[old].tolist())
+        gained[old] = [totals[key] for key in keys]
+        _check_longest_profile(user_ids, gained)
     return merged
 
 
-def replace(transaction: Transaction, rows: RatingRows) -> None:
-    transaction.upsert_ratings(zip(*(column.tolist() for column in rows.columns), strict=True))
+def _since_erasures(
+    transaction: Transaction, user_ids: Sequence[str], rows: RatingRows
+) -> RatingRows:
+    if transaction.erasure_key is None:
+        return rows
+    present, places = np.unique(rows.users, return_inverse=True)
+    until = erased_until(transaction, [user_ids[user] for user in present.tolist()])
+    return rows[rows.times > until[places]]
 
 
-def _keys(transaction: Transaction, table: Table, ids: Sequence[str]) -> Int32s:
-    return np.fromiter(map(transaction.ensure(table, ids).__getitem__, ids), np.int32, len(ids))
+def _merge_chunk(
+    transaction: Transaction, rows: RatingRows, first_new_user: int, merged: Merged
+) -> Bools:
+    """The rows are in order of pair. Gives those that rate an item which was not rated."""
+    stored = stored_ratings(transaction, rows[rows.users < first_new_user])
+    at = np.searchsorted(rows.pairs(), stored.pairs())
+    rivals = rows[at]
+    stale = contest(rivals, stored).stale
+    unchanged = (rivals.times == stored.times) & (rivals.values == stored.values)
+    transaction.put(RATINGS, rivals[~stale & ~unchanged].table())
+    added = np.ones(len(rows), np.bool_)
+    added[at] = False
+    transaction.put(RATINGS, rows[added].table(), new=True)
+    added[at] = ~stale & (stored.values == ABSENT)
+    merged.stale += int(stale.sum())
+    merged.unchanged += int(unchanged.sum())
+    merged.stored += len(rows) - int((stale | unchanged).sum())
+    return added
 
 
-def _check_longest_profile(transaction: Transaction) -> None:
+def _keys(transaction: Transaction, kind: Kind, ids: Sequence[str]) -> Int32s:
+    pages = ((page, ensure(transaction, kind, page)) for page in paged(ids, IDS_PER_PAGE))
+    return np.fromiter((keys[name] for page, keys in pages for name in page), np.int32, len(ids))
+
+
+def _check_longest_profile(user_ids: Sequence[str], sizes: Int32s) -> None:
     most = limits.RATINGS_PER_USER
-    if transaction.next_key(ITEMS) <= most:
-        return
-    user_id = transaction.session.run(
-        f"SELECT id FROM {USERS} WHERE key IN (SELECT user_key FROM {RATINGS}"
-        " GROUP BY user_key HAVING COUNT(thousandths) > :most) LIMIT 1",
-        most=most,
-    ).scalar()
-    if user_id is not None:
+    if sizes.max(initial=0) > most:
         raise InvalidInput(
-            f"user {user_id!r} would have more than {most:,} ratings, the most that one user may "
-            "have; leave that user out, or check that --columns names user and item rightly"
+            f"user {user_ids[int(sizes.argmax())]!r} would have more than {most:,} ratings, the "
+            "most that one user may have; leave that user out, or check that --columns names user "
+            "and item rightly"
         )

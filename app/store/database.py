@@ -15,6 +15,8 @@ from app.store.session import Session
 
 class Database(ABC):
     SESSION: ClassVar[type[Session]]
+    # The part that `watch_lock` is reported as.
+    LOCK_WATCH: ClassVar[str]
     BEGIN_READ: ClassVar[str]
     BEGIN_WRITE: ClassVar[str]
 
@@ -22,6 +24,8 @@ class Database(ABC):
         hidden = [name for name in url.query if "password" in name]
         self._secrets = [str(s) for s in (url.password, *map(url.query.get, hidden)) if s]
         self.name = url.difference_update_query(hidden).render_as_string()
+        # Where the site's tables are. None until `locate` has run, and on SQLite.
+        self.schema: str | None = None
         # Transactions are begun by hand below, because the drivers' own ones are of the wrong kind.
         self.engine = create_engine(
             url,
@@ -36,10 +40,9 @@ class Database(ABC):
     def connect(self) -> Iterator[Session]:
         try:
             with self.engine.connect() as connection:
-                yield self.SESSION(connection)
+                yield self.SESSION(connection, self.schema)
         except (SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error) as error:
-            # Only the first line: the others can quote rows, and with them users' ids.
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            cause = self._describe(getattr(error, "orig", error))
             for secret in self._secrets:
                 cause = cause.replace(secret, "***")
             raise Unavailable(f"the database failed: {cause}") from None
@@ -55,9 +58,23 @@ class Database(ABC):
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Session]:
         with self.connect() as session:
-            session.connection.exec_driver_sql(begin)
+            session.command(begin)
             yield session
-            session.connection.exec_driver_sql("COMMIT")
+            session.command("COMMIT")
+
+    def _describe(self, error: BaseException) -> str:
+        """Only the first line: the others can quote rows, and with them users' ids."""
+        return str(error).partition("\n")[0]
+
+    def locate(self) -> None:  # noqa: B027
+        """Called first, to find the site's tables and to see that they may be used."""
+
+    def protect(self) -> None:  # noqa: B027
+        """Called last when opening, to keep the database's other users out."""
+
+    @abstractmethod
+    def watch_lock(self) -> None:
+        """Called often, to deal with a process that has frozen while it holds up all writes."""
 
     @abstractmethod
     def migrating(self) -> AbstractContextManager[Session]:

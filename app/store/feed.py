@@ -1,29 +1,24 @@
 """Reading: everything, or the rows after a position."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
 
-import orjson
+from sqlalchemy import bindparam, select
 
 from app.domain.changes import Changes, LogPosition
 from app.domain.errors import Unavailable
-from app.domain.items import ItemRecord
-from app.domain.rows import ABSENT, CHUNK_ROWS, RatingRows
+from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.store.database import Database
-from app.store.opening import check_format
-from app.store.schema import DISMISSALS, ITEMS, MARKS, MARKS_KEPT, RATINGS, USERS, WATERMARK
+from app.store.kind import Kind
+from app.store.records.ratings import RATINGS
+from app.store.registry import KINDS
+from app.store.schema import MARKS, MARKS_KEPT, WATERMARK, check_format
 from app.store.session import Session
 
-ITEM_COLUMNS = "key, id, title, categories, hidden, listed"
-
-
-def item_record(row: list[Any]) -> ItemRecord:
-    key, item_id, title, categories, hidden, listed = row
-    if not listed:
-        return ItemRecord(key, item_id)
-    return ItemRecord(key, item_id, title, tuple(orjson.loads(categories)), bool(hidden), True)
+_SITE = select(*WATERMARK.c["format", "position", "token", "scale_low", "scale_high", "erased_at"])
+_TOKEN = select(MARKS.c.token).where(MARKS.c.slot == bindparam("slot"))
+_ALL = 2**62
 
 
 def current_mark(database: Database) -> LogPosition:
@@ -42,58 +37,41 @@ class Feed:
     """The database at one position."""
 
     def __init__(self, session: Session) -> None:
-        self._session = session
-        stored_format, position, token, low, high, self.erased_at = session.run(
-            f"SELECT format, position, token, scale_low, scale_high, erased_at FROM {WATERMARK}"
-        ).one()
+        self.session = session
+        stored_format, position, token, low, high, self.erased_at = session.watermark(_SITE)
         check_format(stored_format)
         self.mark, self.scale = LogPosition(position, token), Scale(low, high)
 
     def has_passed(self, mark: LogPosition) -> bool:
         """Whether `mark` is in this database's recent past."""
-        token = self._session.run(
-            f"SELECT token FROM {MARKS} WHERE slot = :slot", slot=mark.position % MARKS_KEPT
-        ).scalar()
+        token = self.session.run(_TOKEN, slot=mark.position % MARKS_KEPT).scalar()
         return bool(token == mark.token)
 
-    def ratings_after(self, position: int, most: int) -> RatingRows | None:
-        """None if more than `most` have changed."""
-        rows = self._session.select_ratings(
-            f"{RATINGS} WHERE position > :after LIMIT :limit", after=position, limit=most + 1
-        )
-        return rows if len(rows) <= most else None
+    def after(
+        self, position: int, most_ratings: int, kinds: Collection[Kind] = KINDS
+    ) -> Changes | None:
+        """None if more ratings than that have changed."""
+        ratings = RATINGS.changed(self.session, position, most_ratings + 1)
+        if sum(map(len, ratings)) > most_ratings:
+            return None
+        changes = Changes(self.mark, self.scale)
+        for kind in kinds:
+            if kind.learn:
+                pages = ratings if kind is RATINGS else kind.changed(self.session, position, _ALL)
+                kind.learn(changes, pages)
+        return changes
 
-    def everything(self) -> Changes:
-        changes = self.names()
-        ratings = RatingRows.joined(self.rating_chunks())
+    def everything(self, but: Collection[Kind] = ()) -> Changes:
+        """The live rows."""
+        changes = Changes(self.mark, self.scale)
+        for kind in KINDS:
+            if kind.learn and kind not in but:
+                kind.learn(changes, kind.scan(self.session, live=True))
+        ratings = changes.ratings
         users, items = ratings.users.max(initial=-1), ratings.items.max(initial=-1)
         if users >= len(changes.users) or items >= len(changes.items):
             raise Unavailable("the database has ratings of unknown users or items")
-        changes.ratings = ratings
         return changes
 
-    def names(self, after: int = -1) -> Changes:
-        """All but the ratings."""
-
-        def changed(columns: str, table: object) -> list[Any]:
-            return self._session.select(columns, f"{table} WHERE position > :after", after=after)
-
-        dismissals = changed("user_key, item_key, active", DISMISSALS)
-        return Changes(
-            self.mark,
-            self.scale,
-            users=dict(changed("key, id", USERS)),
-            items={row[0]: item_record(row) for row in changed(ITEM_COLUMNS, ITEMS)},
-            dismissals={(user, item): bool(active) for user, item, active in dismissals},
-        )
-
-    def rating_chunks(self, *, deleted: bool = False) -> Iterator[RatingRows]:
-        user = item = -1
-        while rows := self._session.select_ratings(
-            f"{RATINGS} WHERE (user_key, item_key) > (:user, :item)"
-            f" ORDER BY user_key, item_key LIMIT {CHUNK_ROWS}",
-            user=user,
-            item=item,
-        ):
-            user, item = divmod(int(rows.pairs().max()), 2**32)
-            yield rows if deleted else rows[rows.values != ABSENT]
+    def rating_chunks(self) -> Iterator[RatingRows]:
+        return map(RatingRows.from_table, RATINGS.scan(self.session, live=True))

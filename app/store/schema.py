@@ -1,60 +1,60 @@
-"""The tables as this release uses them. migrations/ creates them.
+"""The format, and the tables that keep the log itself. records/ has the others.
 
-Their names carry a prefix so that they can share a database with the app. Every row that a
-transaction changes is stamped with its `position`: "rows after position N" is the change feed.
+migrations/ creates them all. Their names carry a prefix, so that they can share a schema with the
+app's own.
 """
 
-from dataclasses import dataclass
+from sqlalchemy import BigInteger, Column, Integer, MetaData, String, Table, Text
 
-REVISION = "0001"
-# Raised only by a migration after which earlier releases would misread or damage the data.
-FORMAT = 1
-VERSION_TABLE = "slopeone_version"
+from app import __version__
+from app.domain.errors import Conflict
+
+REVISION = "0002"
+# Raised whenever an earlier release would misread or damage the data, or when its backup, erasure
+# or merge would miss records. So every new kind of record raises it.
+FORMAT = 2
 # How many recent positions keep their token. A follower that is further behind reloads.
 MARKS_KEPT = 2**18
 
+metadata = MetaData()
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    """`columns` maps names to SQL types, and starts with the `key_width` primary key columns."""
-
-    name: str
-    key_width: int
-    columns: dict[str, str]
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def insert(self) -> str:
-        return f"INSERT INTO {self.name} ({', '.join(self.columns)})"
-
-    @property
-    def or_replace(self) -> str:
-        names = list(self.columns)
-        updates = ", ".join(f"{name} = excluded.{name}" for name in names[self.key_width :])
-        return f"ON CONFLICT ({', '.join(names[: self.key_width])}) DO UPDATE SET {updates}"
-
-
-_STAMP = {"position": "bigint"}
-_NAMED = {"key": "integer", "id": "text"}
-_PAIR = {"user_key": "integer", "item_key": "integer"}
-
-# Keys are never reused: an erased user and a deleted item keep their row, with no id.
-USERS = Table("slopeone_users", 1, _NAMED | _STAMP)
-ITEMS = Table(
-    "slopeone_items",
-    1,
-    _NAMED
-    | {"title": "text", "categories": "text", "hidden": "boolean", "listed": "boolean"}
-    | _STAMP,
+VERSION = Table("slopeone_version", metadata, Column("version_num", String(32), primary_key=True))
+MARKS = Table(
+    "slopeone_marks",
+    metadata,
+    Column("slot", Integer, primary_key=True, autoincrement=False),
+    Column("token", BigInteger, nullable=False),
 )
-# A deleted rating keeps its row, with no value, so that an older write cannot bring it back.
-RATINGS = Table(
-    "slopeone_ratings", 2, _PAIR | {"thousandths": "integer", "microseconds": "bigint"} | _STAMP
-)
-DISMISSALS = Table("slopeone_dismissals", 2, _PAIR | {"active": "boolean"} | _STAMP)
-MARKS = Table("slopeone_marks", 1, {"slot": "integer", "token": "bigint"})
-# One row: the position counter, the scale and the format. Its name sorts last, so a dump
+# One row: the position counter and what holds for the whole site. Its name sorts last, so a dump
 # restores it last, and a running service does not load half of one.
-WATERMARK = "slopeone_watermark"
+WATERMARK = Table(
+    "slopeone_watermark",
+    metadata,
+    Column("format", Integer, primary_key=True, autoincrement=False),
+    Column("scale_low", Integer, nullable=False),
+    Column("scale_high", Integer, nullable=False),
+    Column("position", BigInteger, nullable=False),
+    Column("token", BigInteger, nullable=False),
+    Column("previous_token", BigInteger, nullable=False),
+    # Positions: of the last removal of an id, of the last erasure, and up to which files are clean.
+    Column("erased_at", BigInteger, nullable=False),
+    Column("demanded_at", BigInteger, nullable=False),
+    Column("scrubbed_at", BigInteger, nullable=False),
+    # The key of the erased ids' hashes. The first erasure makes it.
+    Column("erasure_key", Text),
+)
+
+
+def refuse_newer_format(stored: int) -> None:
+    if stored > FORMAT:
+        raise Conflict(
+            f"the database is in format {stored}, and slopeone {__version__} reads formats up to "
+            f"{FORMAT}; run the newer release that wrote it"
+        )
+
+
+def check_format(stored: int) -> None:
+    """For a database that is already open, which an upgrade or an old copy can have replaced."""
+    refuse_newer_format(stored)
+    if stored < FORMAT:
+        raise Conflict(f"the database is back in format {stored}; restart slopeone to migrate it")

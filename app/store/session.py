@@ -1,59 +1,77 @@
-"""One connection inside one transaction, with the few things that the databases spell differently.
-
-Rows go in and come out in one statement and one value. Drivers give up the GIL for each row, and
-beside a busy event loop getting it back costs far more than the row.
-"""
+"""One connection inside one transaction, which reads and writes rows a page at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import orjson
-from sqlalchemy import Connection, CursorResult, text
+from sqlalchemy import Column, Connection, CursorResult, Executable, Insert, Integer, Row, Table
 
-from app.domain.rows import ABSENT, NO_ROWS, RatingRows
-from app.store.schema import RATINGS, Table
+from app.domain.errors import Unavailable
+from app.store.packing import Query, packed
 
-_statement = lru_cache(maxsize=256)(text)
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
+
+# Rows in no particular order: lists, or where they are read as numbers, one array of int64.
+Page = Any
+Result = CursorResult[*tuple[Any, ...]]
 
 
 class Session(ABC):
-    # A table with the column `value`, from the JSON array in the parameter :wanted.
-    WANTED: ClassVar[str]
-    # Aggregates: of columns into a JSON array of arrays, and of text with spaces between.
-    JSON_ROWS: ClassVar[str]
-    JOINED: ClassVar[str]
+    def __init__(self, connection: Connection, schema: str | None) -> None:
+        self.connection, self.schema = connection, schema
 
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+    def run(self, statement: Executable, **parameters: object) -> Result:
+        return self.connection.execute(statement, parameters)
 
-    def run(self, sql: str, **parameters: object) -> CursorResult[*tuple[Any, ...]]:
-        return self.connection.execute(_statement(sql), parameters)
+    def command(self, sql: str) -> Result:
+        """For what Core has no construct for, such as BEGIN and PRAGMA."""
+        return self.connection.exec_driver_sql(sql, execution_options={"no_parameters": True})
 
-    def select(self, columns: str, source: str, **parameters: object) -> list[Any]:
-        """Rows in no particular order."""
-        found = self.run(f"SELECT {self.JSON_ROWS.format(columns)} FROM {source}", **parameters)
-        rows: list[Any] = orjson.loads(found.scalar() or "[]")
-        return rows
+    def watermark(self, statement: Executable, **parameters: object) -> Row[*tuple[Any, ...]]:
+        row = self.run(statement, **parameters).first()
+        if row is None:
+            raise Unavailable(
+                "the database shows no position; either it is being restored, or this role is shut "
+                "out of it and needs the role that owns the tables"
+            )
+        return row
 
-    def select_ratings(self, clauses: str, **parameters: object) -> RatingRows:
-        """Rows of the ratings table, deletions included, in no particular order."""
-        fields = f"user_key || ' ' || item_key || ' ' || COALESCE(thousandths, {ABSENT})"
-        numbers = self.JOINED.format(f"{fields} || ' ' || microseconds")
-        chosen = f"SELECT {RATINGS}.* FROM {clauses}"
-        found = self.run(f"SELECT {numbers} FROM ({chosen}) AS chosen", **parameters).scalar()
-        return RatingRows.from_table(np.fromstring(found, np.int64, sep=" ")) if found else NO_ROWS
+    def page(self, query: Query, *, numbers: bool = False, **parameters: object) -> Page:
+        """The rows of a query that can never have more than a page."""
+        value = self.run(packed(query, numbers=numbers), **parameters).scalar()
+        return _unpacked(value, query, numbers)
+
+    def pages(
+        self, query: Query, page_rows: int, *, numbers: bool, **parameters: object
+    ) -> Iterator[Page]:
+        values = self.run(packed(query, numbers=numbers, page_rows=page_rows), **parameters)
+        return (_unpacked(value, query, numbers) for value in values.scalars().all())
 
     @abstractmethod
-    def upsert(self, table: Table, rows: Sequence[Sequence[object]]) -> None:
-        """Insert or replace whole rows. No key may stand twice."""
+    def upsert(self, table: Table, rows: Page, position: int | None = None) -> None:
+        """Insert or replace a page, in which no key stands twice. `position` ends each row."""
 
     @abstractmethod
-    def append_ratings(self, rows: RatingRows, position: int) -> None:
-        """Insert many ratings, none of them deleted, for pairs that have no row yet."""
+    def append(self, table: Table, rows: Page, position: int) -> None:
+        """The same for rows that are all new, which is quicker."""
 
 
-def as_json(values: object) -> str:
-    return orjson.dumps(values).decode()
+def replacing(insert: "postgresql.Insert | sqlite.Insert") -> Insert:
+    key = insert.table.primary_key
+    rest = {new.name: new for new in insert.excluded if not insert.table.c[new.name].primary_key}
+    return insert.on_conflict_do_update(index_elements=list(key), set_=rest)
+
+
+def is_optional_number(column: Column[Any]) -> bool:
+    """Whether ABSENT stands for NULL in it."""
+    return bool(column.nullable) and isinstance(column.type, Integer)
+
+
+def _unpacked(value: str | None, query: Query, numbers: bool) -> Page:
+    if numbers:
+        flat = np.fromstring(value, np.int64, sep=" ") if value else np.empty(0, np.int64)
+        return flat.reshape(-1, len(query.selected_columns))
+    return orjson.loads(value or "[]")

@@ -6,8 +6,13 @@ from contextlib import closing, contextmanager
 import psycopg
 
 from app.store.opening import open_database
-from app.store.schema import RATINGS
 from benchmarks.speed.report import seconds
+
+INSERT = "INSERT INTO slopeone_ratings VALUES ({0}, {0}, {0}, {0}, {0})"
+OR_REPLACE = (
+    " ON CONFLICT (user_key, item_key) DO UPDATE SET thousandths = excluded.thousandths,"
+    " microseconds = excluded.microseconds, position = excluded.position"
+)
 
 
 @contextmanager
@@ -28,16 +33,15 @@ def as_tuples(rows, position):
 
 def upsert(connection, rows):
     mark = "?" if isinstance(connection, sqlite3.Connection) else "%s"
-    statement = f"{RATINGS.insert} VALUES ({', '.join([mark] * 5)}) {RATINGS.or_replace}"
-    connection.cursor().executemany(statement, rows)
+    connection.cursor().executemany(INSERT.format(mark) + OR_REPLACE, rows)
     connection.commit()
 
 
 def bulk_insert(connection, rows):
     if isinstance(connection, sqlite3.Connection):
-        connection.executemany(f"{RATINGS.insert} VALUES (?, ?, ?, ?, ?)", rows)
+        connection.executemany(INSERT.format("?"), rows)
     else:
-        with connection.cursor().copy(f"COPY {RATINGS} FROM STDIN") as copy:
+        with connection.cursor().copy("COPY slopeone_ratings FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
     connection.commit()

@@ -122,7 +122,7 @@ def test_concurrent_writes_share_commits_and_a_refused_one_fails_alone(api):
 
     with ThreadPoolExecutor(20) as pool:
         with api.service.database.write() as blocker:
-            blocker.run("UPDATE slopeone_watermark SET position = position")
+            blocker.command("UPDATE slopeone_watermark SET position = position")
             statuses = pool.map(send, range(20))
             eventually(lambda: api.service.writer.queued_rows == 20)
         assert list(statuses) == [409 if number % 10 == 0 else 200 for number in range(20)]

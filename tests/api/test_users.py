@@ -4,8 +4,12 @@ import random
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+from sqlalchemy import select
+
 from app.engine.rating import FORMULAS
-from app.store import schema
+from app.store.records.dismissals import DISMISSALS
+from app.store.records.ratings import RATINGS
+from app.store.records.users import USERS
 from tests.support.client import eventually, ids
 
 
@@ -48,15 +52,10 @@ def test_after_an_erasure_it_is_as_if_the_user_had_never_existed(serve, new_data
                     query = {"algorithm": name, "include_rated": True}
                     assert client.recommend(user, **query) == untouched.recommend(user, **query)
         with erased.service.database.read() as session:
-            assert sorted(session.select("COALESCE(id, '')", schema.USERS)) == [
-                [""],
-                ["a"],
-                ["b"],
-                ["c"],
-            ]
-            assert session.select("1", f"{schema.RATINGS} WHERE user_key = 0") == []
-            assert session.select("1", schema.DISMISSALS) == []
-        erased.rate([timed("secret", "Z", 2, 1)])
+            assert set(session.run(select(USERS.table.c.id)).scalars()) == {None, "a", "b", "c"}
+            assert 0 not in session.run(select(RATINGS.table.c.user_key)).scalars()
+            assert session.run(select(DISMISSALS.table)).all() == []
+        erased.rate("secret: Z2")
         assert (erased.ratings_of("secret"), sorted(erased.top("secret"))) == ({"Z": 2}, ["X", "Y"])
 
 

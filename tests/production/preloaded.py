@@ -12,7 +12,8 @@ import app.api.application
 import app.api.server
 import app.cli
 import app.service.verify
-import app.store.backup  # noqa: F401
+import app.store.backup
+import app.store.postgres.database  # noqa: F401
 import tests.production.children
 import tests.production.variants  # noqa: F401
 from app.engine.warmup import warm_up

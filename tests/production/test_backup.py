@@ -117,6 +117,12 @@ def test_a_running_instance_stops_writing_when_the_format_moves_on(site):
     assert content(site) == before
 
 
+def test_a_running_instance_names_the_cure_when_an_earlier_format_comes_back(site):
+    api = site.serve().api
+    site.sql(f"UPDATE slopeone_watermark SET format = {FORMAT - 1}")
+    assert "restart slopeone" in eventually(lambda: api.stats()["problems"].get("database"))
+
+
 def test_an_upgrade_that_only_adds_can_be_rolled_out_and_back(site):
     old, authors = site.serve(), team(2)
     with writing(old.url, authors):

@@ -5,10 +5,13 @@ import signal
 import subprocess
 import time
 from contextlib import closing, contextmanager
+from functools import partial
 
+import psutil
 import psycopg
 import pytest
 
+from tests.production import variants
 from tests.production.authors import await_writes, check_all, team, writing
 from tests.support import postgres
 from tests.support.client import eventually
@@ -109,6 +112,27 @@ def test_lists_go_on_while_the_disk_is_full_and_writes_come_back_unaided(sqlite_
     upload = server.api.post("/imports", content=b"user,item,rating\n" + b"a,X,3\n" * 50_000)
     assert upload.status_code == 503
     resource.prlimit(server.pid, resource.RLIMIT_FSIZE, free)
+    assert_recovers(server, site, authors)
+
+
+def test_an_import_that_freezes_with_sqlites_lock_is_named_and_nothing_waits_for_ever(
+    sqlite_site, slack
+):
+    site, authors = sqlite_site.seed(), team()
+    server, file = site.serve(), site.folder / "late.csv"
+    file.write_text("user,item,rating\nlate,X,3\n")
+    frozen = site.start("import", file, variant=partial(variants.freeze_after, "slopeone_users"))
+    eventually(lambda: psutil.Process(frozen.pid).status() == psutil.STATUS_STOPPED)
+    second = site.start("import", site.folder / "seed.csv")
+    # With no write to meet it.
+    eventually(lambda: server.api.ok("GET", "/ready")["degraded"], 5 + slack)
+    assert_refuses_writes_and_serves_lists(server, "lock", 1 + slack)
+    assert second.wait() == 1
+    for said in (server.api.stats()["problems"]["lock"], second.output):
+        assert f"process {frozen.pid} is frozen" in said
+    frozen.send(signal.SIGCONT)
+    assert frozen.wait() == 0
+    eventually(lambda: server.api.ratings_of("late"))
     assert_recovers(server, site, authors)
 
 

@@ -122,7 +122,7 @@ def test_nginx_passes_odd_ids_large_batches_and_uploads(fleet):
 
 @pytest.mark.parametrize(
     "freeze",
-    [partial(variants.freeze_after, "INTO slopeone_users"), variants.freeze_inside_a_copy],
+    [partial(variants.freeze_after, "INTO public.slopeone_users"), variants.freeze_inside_a_copy],
     ids=["between statements", "inside a statement"],
 )
 def test_a_frozen_instance_stalls_the_others_for_at_most_five_seconds(fleet, freeze, slack):

@@ -24,7 +24,7 @@ from app.service import upkeep, uploads
 from app.service.snapshot import Snapshots
 from app.service.writer import Writer
 from app.store import opening
-from app.store.ratings import Outcome
+from app.store.records.ratings import Outcome
 
 _ADDING_MIGRATION = """
 import time

@@ -2,15 +2,12 @@
 
 import json
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from tests.released import site
+from tests.released.files import FORMATS, load_dump
 from tests.support.serving import run_command
-
-FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
@@ -39,8 +36,7 @@ def test_a_sqlite_file_opens(serve, released, tmp_path):
 
 def test_a_postgres_dump_opens(serve, released, cluster):
     url = cluster.new_database()
-    load = [cluster.programs / "psql", "-qv", "ON_ERROR_STOP=1", "-f", released / "postgres.sql"]
-    subprocess.run([*load, url], check=True, stdout=subprocess.DEVNULL)
+    load_dump(cluster, url, released)
     assert_whole(serve, url, released)
 
 

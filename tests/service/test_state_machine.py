@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from fractions import Fraction
+from itertools import count
 
 import numpy as np
 import pytest
@@ -31,6 +32,10 @@ class Lifetime(RuleBasedStateMachine):
         super().__init__()
         self.serve, self.database_url, self.stack = serve, database_url, ExitStack()
         self.ratings = {user: {} for user in USERS}
+        self.dismissed = {user: set() for user in USERS}
+        # When each pair was last rated or deleted, in steps.
+        self.written = {user: {} for user in USERS}
+        self.clock, self.known = count(), set()
 
     def teardown(self):
         self.stack.close()
@@ -49,8 +54,10 @@ class Lifetime(RuleBasedStateMachine):
     @rule(batch=rows)
     def rate(self, batch):
         self.api.rate([{"user_id": u, "item_id": i, "rating": r} for u, i, r in batch])
+        now = next(self.clock)
         for user, item, value in batch:
-            self.ratings[user][item] = Fraction(str(value))
+            self.ratings[user][item], self.written[user][item] = Fraction(str(value)), now
+            self.known.add(user)
 
     @rule(user=users, item=items, value=values)
     def rate_one(self, user, item, value):
@@ -58,19 +65,52 @@ class Lifetime(RuleBasedStateMachine):
 
     @rule(user=users, item=items)
     def delete(self, user, item):
-        self.api.ok("DELETE", f"/users/{user}/ratings/{item}")
-        self.ratings[user].pop(item, None)
+        deleted = self.api.ok("DELETE", f"/users/{user}/ratings/{item}")["deleted"]
+        assert deleted == (self.ratings[user].pop(item, None) is not None)
+        if user in self.known:
+            self.written[user][item] = next(self.clock)
 
     @rule(user=users)
     def erase(self, user):
-        self.api.ok("DELETE", f"/users/{user}")
-        self.ratings[user] = {}
+        assert self.api.ok("DELETE", f"/users/{user}")["deleted"] == (user in self.known)
+        self.forget(user)
+
+    def forget(self, user):
+        self.ratings[user], self.written[user], self.dismissed[user] = {}, {}, set()
+        self.known.discard(user)
+
+    @rule(pair=st.permutations(USERS))
+    def merge(self, pair):
+        guest, user = pair[:2]
+        self.api.ok("POST", f"/users/{user}/merge", {"from": guest})
+        for item, value in self.ratings[guest].items():
+            if (time := self.written[guest][item]) >= self.written[user].get(item, time):
+                self.ratings[user][item], self.written[user][item] = value, time
+        self.dismissed[user] |= self.dismissed[guest]
+        if self.ratings[guest] or self.dismissed[guest]:
+            self.known.add(user)
+        self.forget(guest)
+
+    @rule(user=users, item=items)
+    def dismiss(self, user, item):
+        self.api.ok("PUT", f"/users/{user}/dismissed/{item}")
+        self.dismissed[user].add(item)
+        self.known.add(user)
+
+    @rule(user=users, item=items)
+    def undo_dismissal(self, user, item):
+        item = min(self.dismissed[user], default=item)
+        deleted = self.api.ok("DELETE", f"/users/{user}/dismissed/{item}")["deleted"]
+        assert deleted == (item in self.dismissed[user])
+        self.dismissed[user].discard(item)
 
     @rule(item=items)
     def delete_item(self, item):
         self.api.ok("DELETE", f"/items/{item}", delete_ratings=True)
-        for rated in self.ratings.values():
-            rated.pop(item, None)
+        for user in USERS:
+            self.ratings[user].pop(item, None)
+            self.written[user].pop(item, None)
+            self.dismissed[user].discard(item)
 
     @rule()
     def rebuild_tables(self):
@@ -92,11 +132,20 @@ class Lifetime(RuleBasedStateMachine):
                     item: raw for item in ITEMS if (raw := next(answers)["raw"]) is not None
                 }
                 assert predicted == pytest.approx(expected, abs=1e-9, rel=0)
+                expected = {i: v for i, v in expected.items() if i not in self.dismissed[user]}
                 listed = self.api.recommend(user, algorithm=name, include_rated=True, min_ratings=1)
                 assert {e["item_id"]: e["score"] for e in listed} == pytest.approx(
                     expected, abs=1e-9, rel=0
                 )
                 assert ids(listed) == sorted(expected, key=lambda i: (-round(expected[i], 9), i))
+
+    @invariant()
+    def each_user_has_what_they_stored(self):
+        for user, own in self.ratings.items():
+            assert self.api.ratings_of(user) == {item: float(v) for item, v in own.items()}
+            dismissed = ids(self.api.ok("GET", f"/users/{user}/dismissed")["items"])
+            assert dismissed == sorted(self.dismissed[user])
+            assert self.dismissed[user].isdisjoint(self.api.top(user, include_rated=True))
 
     @invariant()
     def tables_equal_a_rebuild(self):
@@ -118,5 +167,5 @@ class Lifetime(RuleBasedStateMachine):
 def test_named_algorithms_stay_exact_through_a_services_life(serve, new_database, soak):
     run_state_machine_as_test(
         lambda: Lifetime(serve, new_database()),
-        settings=settings(max_examples=40 if soak else 3, stateful_step_count=20),
+        settings=settings(max_examples=40 if soak else 8, stateful_step_count=30),
     )

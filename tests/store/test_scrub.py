@@ -1,8 +1,9 @@
 import pytest
 
-from app.store import sqlite, users
+from app.store import removal
 from app.store.opening import open_database
-from app.store.ratings import rate
+from app.store.records.ratings import rate
+from app.store.sqlite import database as sqlite
 from app.store.transaction import transaction
 
 
@@ -15,11 +16,11 @@ def test_merges_wait_for_a_scrub_and_an_erasure_does_not(sqlite_url, monkeypatch
     for guest in ("first guest", "second guest"):
         with transaction(database) as current:
             rate(current, [[(guest, "X", 1_000, None)]])
-            users.merge(current, guest, "a")
+            removal.merge_users(current, guest, "a")
         database.scrub()
     assert len(rewrites) == 1
     with transaction(database) as current:
-        users.erase(current, erased)
+        removal.erase_user(current, erased)
     database.scrub()
     database.close()
     assert len(rewrites) == 2

@@ -1,31 +1,21 @@
 """One suite for both databases."""
 
 import threading
-from contextlib import closing
 
 import numpy as np
 import pytest
-from alembic.script import ScriptDirectory
-from sqlalchemy import inspect
 
 from app.domain import times
 from app.domain.errors import Conflict, InvalidInput
 from app.domain.items import ItemUpdate
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
-from app.store import schema
 from app.store.bulk import Merged, merge_ratings
 from app.store.feed import current_mark, read_feed
-from app.store.items import update_items
-from app.store.opening import MIGRATIONS, open_database
-from app.store.ratings import delete_rating, rate, set_scale
+from app.store.records.items import update_items
+from app.store.records.ratings import delete_rating, rate
+from app.store.scale import set_scale
 from app.store.transaction import transaction
-
-
-@pytest.fixture
-def database(database_url):
-    with closing(open_database(database_url)) as opened:
-        yield opened
 
 
 def write(database, *rows):
@@ -45,16 +35,6 @@ def stored(database):
         everything = feed.everything()
     rows = zip(*(column.tolist() for column in everything.ratings.columns), strict=True)
     return {(everything.users[u], everything.items[i].item_id): (v, t) for u, i, v, t in rows}
-
-
-def test_the_migrations_end_at_the_tables_that_the_code_uses(database):
-    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == schema.REVISION
-    with database.read() as session:
-        for table in (schema.USERS, schema.ITEMS, schema.RATINGS, schema.DISMISSALS, schema.MARKS):
-            columns = inspect(session.connection).get_columns(table.name)
-            assert [(c["name"], str(c["type"]).lower()) for c in columns] == list(
-                table.columns.items()
-            )
 
 
 def test_the_later_time_wins_and_between_equal_times_the_later_write(database):
@@ -80,7 +60,7 @@ def test_a_deletion_holds_against_older_writes_even_if_it_came_first(database):
     assert write(database, ("a", "Y", 1_000, 19)) == (0, 1)
     assert stored(database) == {("a", "X"): (1_000, 10)}
     with read_feed(database) as feed:
-        assert list(feed.names().users.values()) == ["a"]
+        assert list(feed.everything().users.values()) == ["a"]
 
 
 def test_a_files_rows_follow_the_same_rule_and_lose_when_they_have_no_time(database):
@@ -116,10 +96,10 @@ def test_the_feed_has_each_changed_row_once_in_its_latest_state(database):
     for value in (2_000, 3_000, ABSENT):
         write(database, ("a", "Y", value, 2))
     with read_feed(database) as feed:
-        assert np.column_stack(feed.ratings_after(mark.position, 1).columns).tolist() == [
+        assert np.column_stack(feed.after(mark.position, 1).ratings.columns).tolist() == [
             [0, 1, ABSENT, 2]
         ]
-        assert feed.ratings_after(0, 1) is None
+        assert feed.after(0, 1) is None
         assert feed.has_passed(mark)
         assert not feed.has_passed(mark._replace(token=mark.token + 1))
 
@@ -128,7 +108,7 @@ def test_a_reader_sees_one_position_whatever_is_written_meanwhile(database):
     write(database, ("a", "X", 1_000, 1))
     with read_feed(database) as feed:
         write(database, ("b", "Y", 1_000, 1))
-        assert (len(feed.everything().ratings), feed.names().users) == (1, {0: "a"})
+        assert (len(feed.everything().ratings), feed.everything().users) == (1, {0: "a"})
 
 
 def test_a_follower_misses_nothing_of_concurrent_writers(database):
@@ -144,13 +124,12 @@ def test_a_follower_misses_nothing_of_concurrent_writers(database):
         any(writer.is_alive() for writer in writers) or position < current_mark(database).position
     ):
         with read_feed(database) as feed:
-            seen += feed.ratings_after(position, 1_000).users.tolist()
+            seen += feed.after(position, 1_000).ratings.users.tolist()
             position = feed.mark.position
     assert (sorted(seen), position) == (list(range(100)), 100)
 
 
-def test_more_rows_than_one_statement_or_chunk_holds_come_back_whole(database, monkeypatch):
-    monkeypatch.setattr("app.store.feed.CHUNK_ROWS", 777)
+def test_more_rows_than_one_statement_holds_come_back_whole(database):
     rows = [(f"u{n % 97}", f"i{n}", n - 5_000, n) for n in range(10_000)]
     write(database, *rows)
     assert stored(database) == {(user, item): (value, time) for user, item, value, time in rows}
@@ -159,9 +138,9 @@ def test_more_rows_than_one_statement_or_chunk_holds_come_back_whole(database, m
 def test_a_scale_that_would_strand_ratings_is_refused(database):
     write(database, ("a", "X", 4_500, None))
     with pytest.raises(Conflict, match=r"4\.5"), transaction(database) as current:
-        set_scale(current, Scale.between(0, 1))
+        set_scale(current, Scale.between(0, 1), force=True)
     with transaction(database) as current:
-        set_scale(current, Scale.between(1, 4.5))
+        set_scale(current, Scale.between(1, 4.5), force=False)
     with read_feed(database) as feed:
         assert feed.scale == Scale(1_000, 4_500)
 
@@ -176,7 +155,7 @@ def test_an_item_update_changes_only_the_fields_that_it_has(database):
         )
         assert update_items(current, [ItemUpdate("X", "Title")]) == 0
     with read_feed(database) as feed:
-        record = feed.names().items[0]
+        record = feed.everything().items[0]
     assert (record.title, record.categories, record.hidden) == ("Title", ("a", "b"), True)
 
 
@@ -186,3 +165,18 @@ def test_a_file_may_not_take_a_user_past_the_limit(database, monkeypatch):
     with pytest.raises(InvalidInput, match="'a' would have more than 2"):
         merge(database, ("a", "Z", 1_000, 1))
     assert len(stored(database)) == 3
+
+
+def test_a_file_counts_a_rating_that_was_deleted_towards_the_limit(database, monkeypatch):
+    monkeypatch.setattr("app.domain.limits.RATINGS_PER_USER", 2)
+    write(database, ("a", "X", 1_000, 1), ("a", "Y", 1_000, 1), ("a", "Z", ABSENT, 1))
+    with pytest.raises(InvalidInput, match="'a' would have more than 2"):
+        merge(database, ("a", "Z", 1_000, 2))
+
+
+def test_a_user_who_is_past_the_limit_fails_no_file_that_adds_nothing_to_them(
+    database, monkeypatch
+):
+    write(database, *(("long", item, 1_000, 1) for item in "XYZ"))
+    monkeypatch.setattr("app.domain.limits.RATINGS_PER_USER", 2)
+    assert merge(database, ("other", "X", 1_000, 1), ("long", "X", 2_000, 2)).stored == 2

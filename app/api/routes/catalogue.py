@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
-from app.api.fields import CLOSED, Categories, Closed, Id, Read, TextId, Title, Written
+from app.api.fields import CLOSED, Categories, Closed, Deleted, Id, Read, TextId, Title, Written
 from app.api.operation import Routes
 from app.domain import limits
 from app.domain.errors import NotFound
@@ -102,10 +102,12 @@ async def get_item_spread(call: Call, item_id: TextId, query: Annotated[Read, Qu
 @routes.on("DELETE", "/items/{item_id}", Access.FULL, 409)
 async def delete_item(
     call: Call, item_id: TextId, query: Annotated[ItemDeletion, Query()]
-) -> Written:
+) -> Deleted:
     """Remove an item. One that has ratings needs `delete_ratings`."""
-    position = await writes.delete_item(call.service, item_id, with_ratings=query.delete_ratings)
-    return {"position": position}
+    deleted, position = await writes.delete_item(
+        call.service, item_id, with_ratings=query.delete_ratings
+    )
+    return {"deleted": deleted, "position": position}
 
 
 def _key(model: Model, item_id: str) -> int:

@@ -14,7 +14,7 @@ from app.domain import limits
 from app.domain.errors import InvalidInput
 from app.domain.formats import DateOrder
 from app.domain.scale import Scale
-from app.service.transfers import Summary
+from app.service.transfers import ScaleRequest, Summary
 from app.service.uploads import import_upload
 
 routes = Routes(tags=["imports"])
@@ -26,6 +26,7 @@ class ImportFlags(Closed):
     scale: list[float] = Field(
         default_factory=list, max_length=2, description="The lowest and the highest rating."
     )
+    force: bool = Field(False, description="Set `scale` although that alters what is liked.")
     columns: str | None = Field(None, examples=["user,item,rating,timestamp"])
     date_order: DateOrder | None = None
     skip_bad_rows: bool = False
@@ -49,7 +50,7 @@ async def import_file(call: Call, query: Annotated[ImportFlags, Query()]) -> Sum
     return await import_upload(
         call.service,
         call.parts(limits.UPLOAD_BYTES),
-        Scale.between(*query.scale) if query.scale else None,
+        ScaleRequest(Scale.between(*query.scale) if query.scale else None, query.force),
         files.ReadOptions.of(query.columns, query.skip_bad_rows, query.date_order),
         catalogue=query.items,
     )

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from app.api.access import Access
 from app.api.call import Call
 from app.api.errors import MANY, ONE, InvalidFields
-from app.api.fields import CLOSED, Closed, Id, RatingValue, Read, TextId, Time, Written
+from app.api.fields import CLOSED, Closed, Deleted, Id, RatingValue, Read, TextId, Time, Written
 from app.api.operation import Routes
 from app.api.paging import Paged
 from app.domain import limits
@@ -39,7 +39,11 @@ NewRatings = Annotated[
 
 class RatingsWritten(Written):
     accepted: int
-    stale: Annotated[int, Field(description="Rows that lost to a later rating or deletion.")]
+    stale: Annotated[int, Field(description="Rows behind a later rating, deletion or erasure.")]
+
+
+class RatingDeleted(Deleted):
+    stale: Annotated[bool, Field(description="The rating is later than `timestamp`, and stays.")]
 
 
 class RatingsPage(TypedDict):
@@ -103,6 +107,7 @@ async def list_ratings(
 @routes.on("DELETE", "/users/{user_id}/ratings/{item_id}", Access.FULL)
 async def delete_rating(
     call: Call, user_id: TextId, item_id: TextId, query: Annotated[Deletion, Query()]
-) -> Written:
+) -> RatingDeleted:
     """Delete a rating. Repeating it is harmless."""
-    return {"position": await writes.delete_rating(call.service, user_id, item_id, query.timestamp)}
+    outcome, position = await writes.delete_rating(call.service, user_id, item_id, query.timestamp)
+    return {"deleted": outcome.deleted, "stale": outcome.stale, "position": position}

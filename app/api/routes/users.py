@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
-from app.api.fields import Closed, Id, Read, TextId, Written
+from app.api.fields import Closed, Deleted, Id, Read, TextId, Written
 from app.api.operation import Routes
 from app.api.paging import Paged
 from app.domain import limits
@@ -53,9 +53,10 @@ async def list_users(call: Call, query: Annotated[Top, Query()]) -> Users:
 
 
 @routes.on("DELETE", "/users/{user_id}", Access.FULL)
-async def erase_user(call: Call, user_id: TextId) -> Written:
-    """Erase a user's ratings, dismissals and id. A later write starts a new user."""
-    return {"position": await writes.erase_user(call.service, user_id)}
+async def erase_user(call: Call, user_id: TextId) -> Deleted:
+    """Erase a user's ratings, dismissals and id. Older rows stay out; a new write is a new user."""
+    deleted, position = await writes.erase_user(call.service, user_id)
+    return {"deleted": deleted, "position": position}
 
 
 @routes.on("POST", "/users/{user_id}/merge", Access.FULL)
@@ -67,13 +68,14 @@ async def merge_user(call: Call, user_id: TextId, body: Merge) -> Written:
 @routes.on("PUT", "/users/{user_id}/dismissed/{item_id}", Access.FULL)
 async def dismiss_item(call: Call, user_id: TextId, item_id: TextId) -> Written:
     """Not interested: keep an item out of this user's lists."""
-    return {"position": await writes.dismiss(call.service, user_id, item_id, active=True)}
+    return {"position": await writes.dismiss(call.service, user_id, item_id)}
 
 
 @routes.on("DELETE", "/users/{user_id}/dismissed/{item_id}", Access.FULL)
-async def undo_dismissal(call: Call, user_id: TextId, item_id: TextId) -> Written:
+async def undo_dismissal(call: Call, user_id: TextId, item_id: TextId) -> Deleted:
     """Let a dismissed item into this user's lists again."""
-    return {"position": await writes.dismiss(call.service, user_id, item_id, active=False)}
+    deleted, position = await writes.undo_dismissal(call.service, user_id, item_id)
+    return {"deleted": deleted, "position": position}
 
 
 @routes.on("GET", "/users/{user_id}/dismissed", Access.FULL)

@@ -13,7 +13,7 @@ from app.domain.progress import unwatched
 from app.service.demo.products import PRODUCTS
 from app.service.demo.shoppers import HIGHEST, LOWEST, ratings
 from app.service.startup import connect
-from app.service.transfers import import_files
+from app.service.transfers import ScaleRequest, import_files
 from app.settings import Settings
 
 
@@ -39,7 +39,7 @@ def stock_shop(folder: Path, settings: Settings) -> Settings:
     )
     with closing(connect(settings)) as database:
         options = files.ReadOptions()
-        import_files(database, settings, history, catalogue, None, options, unwatched)
+        import_files(database, settings, history, catalogue, ScaleRequest(), options, unwatched)
     return settings
 
 

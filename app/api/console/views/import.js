@@ -42,11 +42,13 @@ function optionsCard() {
     h("input", { type: "number", step: "any", "aria-label": label, placeholder: plain(hint) });
   const low = number("Lowest rating", service.scale.minimum);
   const high = number("Highest rating", service.scale.maximum);
+  const force = h("input", { type: "checkbox" });
   const scale = h(
     "div.field",
     h("span", "Scale"),
     h("div.inline", low, h("span.between", "to"), high),
     h("small.quiet", "As --scale. It becomes the service's scale."),
+    page.tick("Even if that alters which ratings count as liked (--force)", force),
   );
   const isCatalogue = () => kind.value === "items";
   const kinds = [
@@ -80,6 +82,7 @@ function optionsCard() {
     query: () => ({
       items: isCatalogue() || undefined,
       scale: !isCatalogue() && (low.value || high.value) ? bounds() : undefined,
+      force: (!isCatalogue() && force.checked) || undefined,
       columns: columns.value.replaceAll(" ", "") || undefined,
       date_order: (!isCatalogue() && order.value) || undefined,
       skip_bad_rows: skip.checked || undefined,
@@ -136,7 +139,8 @@ async function run(call, retry) {
   running = false;
 }
 
-function summary({ read, stored, unchanged, repeated, stale, skipped, reading, bad_rows: bad }) {
+function summary(result) {
+  const { read, stored, unchanged, repeated, stale, skipped, erased, bad_rows: bad } = result;
   const counts = Object.entries({
     Read: read,
     Stored: stored,
@@ -155,7 +159,8 @@ function summary({ read, stored, unchanged, repeated, stale, skipped, reading, b
       h("a", { href: address("try") }, "Try it"),
     ),
     page.figures(Object.fromEntries(counts.map(([label, count]) => [label, whole(count)]))),
-    h("small.quiet", reading),
+    h("small.quiet", result.reading),
+    erased > 0 && h("small.quiet", `Of the stale rows, ${whole(erased)} are of erased users.`),
     skipped > 0 && h("ul.rows.bad-lines", { "aria-label": "Bad lines" }, lines),
     skipped > bad.length && h("small.quiet", `And ${whole(skipped - bad.length)} more.`),
   ];

@@ -1,0 +1,114 @@
+"""Statements that carry a page of rows as one value.
+
+Drivers give up the GIL for each row, and beside a busy event loop getting it back costs far more
+than the row. A value may hold 1 GB at most, so callers never put more than a page into one.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, reduce
+from typing import Any, TypeVar
+
+import orjson
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    FunctionElement,
+    Integer,
+    Select,
+    Text,
+    bindparam,
+    cast,
+    func,
+    literal_column,
+    select,
+)
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from app.domain.rows import ABSENT
+
+T = TypeVar("T")
+Query = Select[*tuple[Any, ...]]
+
+# An id takes 1 KB at most.
+IDS_PER_PAGE = 50_000
+# In a page of numbers, ABSENT stands for NULL.
+NULL_NUMBER = literal_column(str(ABSENT), Integer)
+_SPACE = literal_column("' '", Text)
+
+
+class JsonRows(FunctionElement[str]):
+    """Aggregates columns into a JSON array of arrays."""
+
+    inherit_cache = True
+
+
+class JsonValues(FunctionElement[Any]):
+    """A table with the column `value`, from a JSON array."""
+
+    inherit_cache = True
+
+
+@compiles(JsonRows, "sqlite")
+def _sqlite_rows(element: JsonRows, compiler: SQLCompiler, **options: Any) -> str:
+    return compiler.process(func.json_group_array(func.json_array(*element.clauses)), **options)
+
+
+@compiles(JsonRows, "postgresql")
+def _postgres_rows(element: JsonRows, compiler: SQLCompiler, **options: Any) -> str:
+    rows = func.json_agg(func.json_build_array(*element.clauses))
+    return compiler.process(cast(rows, Text), **options)
+
+
+@compiles(JsonValues, "sqlite")
+def _sqlite_values(element: JsonValues, compiler: SQLCompiler, **options: Any) -> str:
+    return compiler.process(func.json_each(*element.clauses), **options)
+
+
+@compiles(JsonValues, "postgresql")
+def _postgres_values(element: JsonValues, compiler: SQLCompiler, **options: Any) -> str:
+    (array,) = element.clauses
+    values = func.json_array_elements_text(cast(array, postgresql.JSON))
+    return compiler.process(values, **options)
+
+
+# The values of the parameter `wanted`, which is given as JSON.
+WANTED = JsonValues(bindparam("wanted", type_=Text)).table_valued("value", name="wanted")
+
+
+def is_wanted(column: ColumnElement[Any]) -> ColumnElement[bool]:
+    return column.in_(select(cast(WANTED.c.value, column.type)))
+
+
+def as_json(values: object) -> str:
+    return orjson.dumps(values).decode()
+
+
+def paged(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (values[first : first + size] for first in range(0, len(values), size))
+
+
+@cache
+def packed(query: Query, *, numbers: bool, page_rows: int | None = None) -> Executable:
+    """The query's rows in one value, or in one for every `page_rows`. Give it constant queries.
+
+    Numbers go as text with spaces between, which numpy parses without making objects.
+    """
+    width = len(query.selected_columns)
+    if page_rows:
+        rows = query.subquery()
+        page = func.row_number().over(rows=(0, 0)) // literal_column(str(page_rows), Integer)
+        query = select(rows, page)
+    columns = list(query.subquery().c)
+    value = _spaced(columns[:width]) if numbers else JsonRows(*columns[:width])
+    return select(value).group_by(*columns[width:])
+
+
+def _spaced(columns: Iterable[ColumnElement[Any]]) -> ColumnElement[str]:
+    cells = [
+        func.coalesce(column, NULL_NUMBER) if getattr(column, "nullable", True) else column
+        for column in columns
+    ]
+    row = reduce(lambda left, right: left.op("||")(_SPACE).op("||")(right), cells)
+    return func.aggregate_strings(row, " ")

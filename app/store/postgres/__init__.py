@@ -1,0 +1,1 @@
+"""Postgres. Nothing outlives a transaction, so it also works through PgBouncer."""

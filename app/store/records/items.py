@@ -1,0 +1,67 @@
+"""Items, and the catalogue's entries for them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import orjson
+from sqlalchemy import Boolean, Column, Integer, Text, select
+
+from app.domain.changes import Changes
+from app.domain.items import ItemRecord, ItemUpdate
+from app.store.kind import Kind, record_table
+from app.store.names import next_key
+from app.store.packing import as_json, is_wanted, paged
+from app.store.session import Page
+from app.store.transaction import Transaction
+
+
+def _learn(changes: Changes, pages: Iterable[Page]) -> None:
+    changes.items = {row[0]: item_record(row) for page in pages for row in page}
+
+
+ITEMS = Kind(
+    "items",
+    record_table(
+        "slopeone_items",
+        Column("key", Integer, primary_key=True, autoincrement=False),
+        Column("id", Text, unique=True),
+        Column("title", Text),
+        Column("categories", Text, nullable=False, default="[]"),
+        Column("hidden", Boolean, nullable=False, default=False),
+        Column("listed", Boolean, nullable=False, default=False),
+    ),
+    # An entry at every limit takes 110 KB.
+    2_000,
+    _learn,
+)
+_BY_ID = select(*ITEMS.columns).where(is_wanted(ITEMS.table.c.id))
+
+
+def item_record(row: Sequence[Any]) -> ItemRecord:
+    key, item_id, title, categories, hidden, listed = row
+    if not listed:
+        return ItemRecord(key, item_id)
+    return ItemRecord(key, item_id, title, tuple(orjson.loads(categories)), bool(hidden), True)
+
+
+def update_items(transaction: Transaction, updates: Sequence[ItemUpdate]) -> int:
+    """How many items that changed."""
+    return sum(_update_page(transaction, page) for page in paged(updates, ITEMS.page_rows))
+
+
+def _update_page(transaction: Transaction, updates: Sequence[ItemUpdate]) -> int:
+    rows = transaction.session.page(_BY_ID, wanted=as_json([one.item_id for one in updates]))
+    stored = {record.item_id: record for record in map(item_record, rows)}
+    current, key = dict(stored), next_key(transaction, ITEMS)
+    for update in updates:
+        if update.item_id not in current:
+            current[update.item_id] = ItemRecord(key, update.item_id)
+            key += 1
+        current[update.item_id] = current[update.item_id].updated(update)
+    changed = [
+        (item.key, item_id, item.title, as_json(item.categories), item.hidden, item.listed)
+        for item_id, item in current.items()
+        if item != stored.get(item_id)
+    ]
+    transaction.put(ITEMS, changed)
+    return len(changed)

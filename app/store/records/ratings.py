@@ -1,0 +1,131 @@
+"""Ratings. A deleted one keeps its row, with no value, so that an older write cannot return."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import BigInteger, Column, Integer, cast, func, literal_column, select
+
+from app.domain import times
+from app.domain.arrays import Bools
+from app.domain.changes import Changes
+from app.domain.precedence import contest
+from app.domain.rows import ABSENT, CHUNK_ROWS, NO_ROWS, RatingRows
+from app.store.kind import ITEM, USER, Kind, record_table
+from app.store.names import ensure, find
+from app.store.packing import WANTED, as_json
+from app.store.records.erasures import erased_until
+from app.store.records.items import ITEMS
+from app.store.records.users import USERS
+from app.store.session import Page
+from app.store.transaction import Transaction
+
+# User id, item id, thousandths, and a time or None for "on arrival".
+Rating = tuple[str, str, int, int | None]
+
+_table = record_table(
+    "slopeone_ratings",
+    Column(USER, Integer, primary_key=True),
+    Column(ITEM, Integer, primary_key=True),
+    Column("thousandths", Integer),
+    Column("microseconds", BigInteger, nullable=False),
+    rowid=False,
+)
+
+
+def _learn(changes: Changes, pages: Iterable[Page]) -> None:
+    changes.ratings = RatingRows.joined(map(RatingRows.from_table, pages))
+
+
+def _merge(transaction: Transaction, rows: Page) -> None:
+    _settle(transaction, RatingRows.from_table(rows))
+
+
+RATINGS = Kind(
+    "ratings", _table, CHUNK_ROWS, _learn, _merge, _table.c.thousandths.is_not(None), limited=True
+)
+_pair = cast(WANTED.c.value, BigInteger)
+_BY_PAIR = select(*RATINGS.columns).join_from(
+    WANTED,
+    _table,
+    (_table.c[USER] == _pair.bitwise_rshift(literal_column("32")))
+    & (_table.c[ITEM] == _pair.bitwise_and(2**32 - 1)),
+)
+
+
+class Outcome(NamedTuple):
+    accepted: int
+    stale: int
+
+
+class Deletion(NamedTuple):
+    deleted: bool
+    stale: bool
+
+
+def rate(transaction: Transaction, batches: Sequence[Sequence[Rating]]) -> list[Outcome]:
+    """Several requests in one go, as if one after the other."""
+    sizes, rows = list(map(len, batches)), [row for batch in batches for row in batch]
+    request = np.repeat(np.arange(len(batches)), np.array(sizes, np.int64))
+    if erased := _from_before_an_erasure(transaction, rows):
+        rows = [row for place, row in enumerate(rows) if place not in erased]
+        request = np.delete(request, list(erased))
+    users = ensure(transaction, USERS, [row[0] for row in rows])
+    items = ensure(transaction, ITEMS, [row[1] for row in rows])
+    keyed = RatingRows.from_table(
+        [(users[u], items[i], v, times.NO_TIME if t is None else t) for u, i, v, t in rows]
+    )
+    untimed = keyed.times == times.NO_TIME
+    keyed.times[untimed] = times.now() + 1 + request[untimed]
+    stale, _ = _settle(transaction, keyed, untimed)
+    accepted = np.bincount(request[~stale], minlength=len(batches)).tolist()
+    return [Outcome(count, size - count) for count, size in zip(accepted, sizes, strict=True)]
+
+
+def delete_rating(
+    transaction: Transaction, user_id: str, item_id: str, time: int | None
+) -> Deletion:
+    user = find(transaction, USERS, [user_id]).get(user_id)
+    if user is None:
+        return Deletion(deleted=False, stale=False)
+    item = ensure(transaction, ITEMS, [item_id])[item_id]
+    row = RatingRows.from_table([(user, item, ABSENT, times.now() if time is None else time)])
+    stale, stored = _settle(transaction, row, time is None)
+    rated, lost = bool((stored.values != ABSENT).any()), bool(stale[0])
+    return Deletion(deleted=rated and not lost, stale=rated and lost)
+
+
+def stored_ratings(transaction: Transaction, rows: RatingRows) -> RatingRows:
+    """What is stored for the same pairs, deletions included. At most a page of them."""
+    if not len(rows):
+        return NO_ROWS
+    wanted = as_json(list(dict.fromkeys(rows.pairs().tolist())))
+    return RatingRows.from_table(transaction.session.page(_BY_PAIR, numbers=True, wanted=wanted))
+
+
+def latest_time(transaction: Transaction, user: int) -> int:
+    latest = select(func.max(_table.c.microseconds)).where(_table.c[USER] == user)
+    return transaction.session.run(latest).scalar() or times.NO_TIME
+
+
+def _settle(
+    transaction: Transaction, rows: RatingRows, on_arrival: Bools | bool = False
+) -> tuple[Bools, RatingRows]:
+    """Stores those that stand. Gives which are stale, and what was stored before."""
+    stored = stored_ratings(transaction, rows)
+    standing, stale = contest(rows, stored, on_arrival)
+    transaction.put(RATINGS, standing.table())
+    return stale, stored
+
+
+def _from_before_an_erasure(transaction: Transaction, rows: Sequence[Rating]) -> set[int]:
+    """The places of such rows."""
+    if transaction.erasure_key is None:
+        return set()
+    user_ids = list({user_id for user_id, _, _, time in rows if time is not None})
+    until = dict(zip(user_ids, erased_until(transaction, user_ids).tolist(), strict=True))
+    return {
+        place
+        for place, (user_id, _, _, time) in enumerate(rows)
+        if time is not None and time <= until[user_id]
+    }

@@ -1,0 +1,15 @@
+"""Every kind of record. To add one, declare it in records/ and give it a line here."""
+
+from app.store.records.dismissals import DISMISSALS
+from app.store.records.erasures import ERASURES
+from app.store.records.items import ITEMS
+from app.store.records.ratings import RATINGS
+from app.store.records.users import USERS
+
+KINDS = (
+    USERS,
+    ITEMS,
+    RATINGS,
+    DISMISSALS,
+    ERASURES,
+)

@@ -1,0 +1,54 @@
+"""Writing pages of rows to SQLite."""
+
+from functools import cache, lru_cache
+from itertools import chain
+
+from sqlalchemy import ColumnElement, Table, bindparam, func
+from sqlalchemy.dialects import sqlite
+
+from app.store.packing import NULL_NUMBER, paged
+from app.store.session import Page, Session, is_optional_number, replacing
+
+# Far below the limit of 32,766 variables, and past this a longer statement is no faster.
+ROWS_PER_STATEMENT = 1_000
+
+
+class SqliteSession(Session):
+    """On the bare driver, since Core takes longer to bind a row than SQLite to store it."""
+
+    def upsert(self, table: Table, rows: Page, position: int | None = None) -> None:
+        stamp = () if position is None else (position,)
+        for part in paged(rows if isinstance(rows, list) else rows.tolist(), ROWS_PER_STATEMENT):
+            values = tuple(chain.from_iterable((*row, *stamp) for row in part))
+            self.connection.exec_driver_sql(_repeated(table, len(part), None), values)
+
+    def append(self, table: Table, rows: Page, position: int) -> None:
+        if isinstance(rows, list):
+            return self.upsert(table, rows, position)
+        for part in paged(rows, ROWS_PER_STATEMENT):
+            statement = _repeated(table, len(part), position)
+            self.connection.exec_driver_sql(statement, tuple(part.ravel().tolist()))  # type: ignore[attr-defined]
+        return None
+
+
+@lru_cache(maxsize=256)
+def _repeated(table: Table, rows: int, appended_at: int | None) -> str:
+    """Core's statement for one row, with that row repeated. Appended rows share their position."""
+    head, values, rest = _for_one_row(table).partition(" VALUES ")
+    row, conflict, replacement = rest.partition(" ON CONFLICT ")
+    if appended_at is not None:
+        row, conflict, replacement = f"{row.removesuffix('?)')}{appended_at:d})", "", ""
+    return head + values + ", ".join([row] * rows) + conflict + replacement
+
+
+@cache
+def _for_one_row(table: Table) -> str:
+    values: dict[str, ColumnElement[object]] = {}
+    for column in table.c:
+        value = bindparam(column.name, type_=column.type)
+        values[column.name] = (
+            func.nullif(value, NULL_NUMBER) if is_optional_number(column) else value
+        )
+    # Any failure undoes the whole transaction, so SQLite need keep no journal for the statement.
+    insert = sqlite.insert(table).prefix_with("OR ROLLBACK").values(values)
+    return str(replacing(insert).compile(dialect=sqlite.dialect()))
