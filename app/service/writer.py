@@ -68,7 +68,7 @@ class Writer:
         return await self._submit(ratings, None, max(len(ratings), 1))
 
     async def run(self, action: Callable[[Transaction], T], rows: int = 1) -> tuple[T, int]:
-        """An action may refuse with InvalidInput or Conflict, but only before it writes."""
+        """An action may refuse with InvalidInput or Conflict, having stored no more than ids."""
         return await self._submit((), action, max(rows, 1))
 
     def give_up(self) -> None:

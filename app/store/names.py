@@ -4,34 +4,53 @@ Their tables start with the columns `key` and `id`. Keys are never reused: an er
 deleted item keep their row, with no id.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import count, zip_longest
 
+import orjson
 from sqlalchemy import func, select
 
 from app.store.kind import Kind
-from app.store.packing import IDS_PER_PAGE, Query, as_json, is_wanted, paged
+from app.store.packing import IDS_PER_PAGE, JsonRows, Lookup, Query, as_json, paged, values_of
 from app.store.transaction import Transaction
 
 
 def find(transaction: Transaction, kind: Kind, ids: Iterable[str]) -> dict[str, int]:
     """The keys of those that exist."""
-    found = dict[str, int]()
-    for page in paged(list(ids), IDS_PER_PAGE):
-        found.update(transaction.session.page(_by_id(kind), wanted=as_json(page)))
-    return found
+    return find_each(transaction, {kind: ids})[0]
 
 
 def ensure(transaction: Transaction, kind: Kind, ids: Iterable[str]) -> dict[str, int]:
     """The keys, creating those that are missing."""
-    wanted = dict.fromkeys(ids)
-    keys = find(transaction, kind, wanted)
-    if len(keys) < len(wanted):
-        missing, first = [name for name in wanted if name not in keys], next_key(transaction, kind)
-        rest = _defaults(kind)
-        transaction.put(kind, [(*row, *rest) for row in enumerate(missing, first)], new=True)
-        keys.update(zip(missing, range(first, first + len(missing)), strict=True))
-    return keys
+    return ensure_each(transaction, {kind: ids})[0]
+
+
+def find_each(transaction: Transaction, ids: Mapping[Kind, Iterable[str]]) -> list[dict[str, int]]:
+    """`find` for several kinds in one statement, since round trips are most of a small write."""
+    found: list[dict[str, int]] = [{} for _ in ids]
+    names = [kind.name for kind in ids]
+    pages = (paged(list(dict.fromkeys(wanted)), IDS_PER_PAGE) for wanted in ids.values())
+    for wanted in zip_longest(*pages, fillvalue=()):
+        parameters = dict(zip(names, map(as_json, wanted), strict=True))
+        answers = transaction.session.run(_by_id(*ids), **parameters).one()
+        for keys, rows in zip(found, answers, strict=True):
+            keys.update(orjson.loads(rows or "[]"))
+    return found
+
+
+def ensure_each(
+    transaction: Transaction, ids: Mapping[Kind, Iterable[str]]
+) -> list[dict[str, int]]:
+    wanted = {kind: dict.fromkeys(given) for kind, given in ids.items()}
+    found = find_each(transaction, wanted)
+    for (kind, names), keys in zip(wanted.items(), found, strict=True):
+        if len(keys) < len(names):
+            missing = [name for name in names if name not in keys]
+            first, rest = next_key(transaction, kind), _defaults(kind)
+            transaction.put(kind, [(*row, *rest) for row in enumerate(missing, first)], new=True)
+            keys.update(zip(missing, count(first)))
+    return found
 
 
 def forget(transaction: Transaction, kind: Kind, key: int) -> None:
@@ -49,8 +68,13 @@ def _defaults(kind: Kind) -> list[object]:
 
 
 @cache
-def _by_id(kind: Kind) -> Query:
-    return select(kind.table.c.id, kind.table.c.key).where(is_wanted(kind.table.c.id))
+def _by_id(*kinds: Kind) -> Query:
+    answers = []
+    for kind in kinds:
+        table, wanted = kind.table, values_of(kind.name)
+        found = Lookup(wanted, table, table.c.id == wanted.c.value)
+        answers.append(select(JsonRows(table.c.id, table.c.key)).select_from(found))
+    return select(*(answer.scalar_subquery() for answer in answers))
 
 
 @cache

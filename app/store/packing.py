@@ -11,10 +11,11 @@ from typing import Any, TypeVar
 import orjson
 from sqlalchemy import (
     ColumnElement,
-    Executable,
     FunctionElement,
     Integer,
+    Join,
     Select,
+    TableValuedAlias,
     Text,
     bindparam,
     cast,
@@ -73,12 +74,26 @@ def _postgres_values(element: JsonValues, compiler: SQLCompiler, **options: Any)
     return compiler.process(values, **options)
 
 
-# The values of the parameter `wanted`, which is given as JSON.
-WANTED = JsonValues(bindparam("wanted", type_=Text)).table_valued("value", name="wanted")
+class Lookup(Join):
+    """A join that finds each value on its left through an index of the table on its right."""
+
+    inherit_cache = True
+
+
+@compiles(Lookup, "sqlite")
+def _sqlite_lookup(element: Lookup, compiler: SQLCompiler, **options: Any) -> str:
+    """Statistics from when a table was small would make SQLite scan it. CROSS fixes the order."""
+    return str(compiler.visit_join(element, **options)).replace(" JOIN ", " CROSS JOIN ", 1)  # type: ignore[no-untyped-call]
+
+
+def values_of(parameter: str) -> TableValuedAlias:
+    """The parameter is given as a JSON array."""
+    return JsonValues(bindparam(parameter, type_=Text)).table_valued("value")
 
 
 def is_wanted(column: ColumnElement[Any]) -> ColumnElement[bool]:
-    return column.in_(select(cast(WANTED.c.value, column.type)))
+    """Whether the column is among the values of the parameter `wanted`."""
+    return column.in_(select(cast(values_of("wanted").c.value, column.type)))
 
 
 def as_json(values: object) -> str:
@@ -90,7 +105,7 @@ def paged(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 
 
 @cache
-def packed(query: Query, *, numbers: bool, page_rows: int | None = None) -> Executable:
+def packed(query: Query, *, numbers: bool, page_rows: int | None = None) -> Query:
     """The query's rows in one value, or in one for every `page_rows`. Give it constant queries.
 
     Numbers go as text with spaces between, which numpy parses without making objects.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import BigInteger, Column, Integer, cast, func, literal_column, select
+from sqlalchemy import BigInteger, Column, Integer, and_, cast, func, literal_column, select
 
 from app.domain import times
 from app.domain.arrays import Bools
@@ -12,8 +12,8 @@ from app.domain.changes import Changes
 from app.domain.precedence import contest
 from app.domain.rows import ABSENT, CHUNK_ROWS, NO_ROWS, RatingRows
 from app.store.kind import ITEM, USER, Kind, record_table
-from app.store.names import ensure, find
-from app.store.packing import WANTED, as_json
+from app.store.names import ensure, ensure_each, find_each
+from app.store.packing import Lookup, as_json, values_of
 from app.store.records.erasures import erased_until
 from app.store.records.items import ITEMS
 from app.store.records.users import USERS
@@ -44,13 +44,13 @@ def _merge(transaction: Transaction, rows: Page) -> None:
 RATINGS = Kind(
     "ratings", _table, CHUNK_ROWS, _learn, _merge, _table.c.thousandths.is_not(None), limited=True
 )
-_pair = cast(WANTED.c.value, BigInteger)
-_BY_PAIR = select(*RATINGS.columns).join_from(
-    WANTED,
-    _table,
-    (_table.c[USER] == _pair.bitwise_rshift(literal_column("32")))
-    & (_table.c[ITEM] == _pair.bitwise_and(2**32 - 1)),
+_wanted = values_of("pairs")
+_pair = cast(_wanted.c.value, BigInteger)
+_is_pair = and_(
+    _table.c[USER] == _pair.bitwise_rshift(literal_column("32")),
+    _table.c[ITEM] == _pair.bitwise_and(literal_column(str(2**32 - 1))),
 )
+_BY_PAIR = select(*RATINGS.columns).select_from(Lookup(_wanted, _table, _is_pair))
 
 
 class Outcome(NamedTuple):
@@ -70,8 +70,8 @@ def rate(transaction: Transaction, batches: Sequence[Sequence[Rating]]) -> list[
     if erased := _from_before_an_erasure(transaction, rows):
         rows = [row for place, row in enumerate(rows) if place not in erased]
         request = np.delete(request, list(erased))
-    users = ensure(transaction, USERS, [row[0] for row in rows])
-    items = ensure(transaction, ITEMS, [row[1] for row in rows])
+    ids = {USERS: [row[0] for row in rows], ITEMS: [row[1] for row in rows]}
+    users, items = ensure_each(transaction, ids)
     keyed = RatingRows.from_table(
         [(users[u], items[i], v, times.NO_TIME if t is None else t) for u, i, v, t in rows]
     )
@@ -85,10 +85,10 @@ def rate(transaction: Transaction, batches: Sequence[Sequence[Rating]]) -> list[
 def delete_rating(
     transaction: Transaction, user_id: str, item_id: str, time: int | None
 ) -> Deletion:
-    user = find(transaction, USERS, [user_id]).get(user_id)
-    if user is None:
+    users, items = find_each(transaction, {USERS: [user_id], ITEMS: [item_id]})
+    if not users:
         return Deletion(deleted=False, stale=False)
-    item = ensure(transaction, ITEMS, [item_id])[item_id]
+    user, item = users[user_id], (items or ensure(transaction, ITEMS, [item_id]))[item_id]
     row = RatingRows.from_table([(user, item, ABSENT, times.now() if time is None else time)])
     stale, stored = _settle(transaction, row, time is None)
     rated, lost = bool((stored.values != ABSENT).any()), bool(stale[0])
@@ -99,8 +99,9 @@ def stored_ratings(transaction: Transaction, rows: RatingRows) -> RatingRows:
     """What is stored for the same pairs, deletions included. At most a page of them."""
     if not len(rows):
         return NO_ROWS
-    wanted = as_json(list(dict.fromkeys(rows.pairs().tolist())))
-    return RatingRows.from_table(transaction.session.page(_BY_PAIR, numbers=True, wanted=wanted))
+    pairs = np.sort(rows.pairs())
+    wanted = as_json(pairs[np.append(True, pairs[1:] != pairs[:-1])].tolist())
+    return RatingRows.from_table(transaction.session.page(_BY_PAIR, numbers=True, pairs=wanted))
 
 
 def latest_time(transaction: Transaction, user: int) -> int:
