@@ -5,13 +5,13 @@ By itself it keeps a head however long it grows, and waits for a request for eve
 
 import asyncio
 import resource
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from contextlib import suppress
 from http import HTTPStatus
 from typing import ClassVar
 
 import orjson
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 # The parser takes no longer address.
 ADDRESS_BYTES = 2**16 - 1
@@ -83,6 +83,8 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         HttpToolsProtocol.connection_made(self, transport)
+        # Pipelined requests before the last, which uvicorn does not tell of a lost connection.
+        self._earlier = deque[RequestResponseCycle]()
         if len(self._open) >= _most_connections() and not self._make_room():
             self._refuse(_TOO_MANY)
         else:
@@ -93,6 +95,8 @@ class BoundedProtocol(HttpToolsProtocol):
         self._open.pop(self, None)
         self._clear_deadline()
         self._unset_keepalive_if_required()  # After a reset, uvicorn leaves that timer running.
+        for cycle in self._earlier:
+            cycle.disconnected = True
         HttpToolsProtocol.connection_lost(self, exc)
 
     def data_received(self, data: bytes) -> None:
@@ -105,7 +109,7 @@ class BoundedProtocol(HttpToolsProtocol):
         elif self._is_owed_more:
             if self._deadline is None:
                 self._set_deadline()
-        elif self.cycle.response_complete:
+        elif self.cycle and self.cycle.response_complete:
             self._rest()
 
     def send_400_response(self, msg: str) -> None:
@@ -121,6 +125,10 @@ class BoundedProtocol(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._progressed()
         self._clear_deadline()
+        while self._earlier and self._earlier[0].response_complete:
+            self._earlier.popleft()
+        if self.cycle and not self.cycle.response_complete:
+            self._earlier.append(self.cycle)
         HttpToolsProtocol.on_headers_complete(self)
 
     def on_body(self, body: bytes) -> None:
@@ -165,9 +173,12 @@ class BoundedProtocol(HttpToolsProtocol):
             self._set_deadline()
             return
         in_a_head = self.url and (self.cycle is None or self.cycle.scope is not self.scope)
-        if in_a_head or (unanswered and not self.cycle.response_started):
-            self.transport.write(_TOO_SLOW)
-        self.transport.abort()
+        if self.transport.get_write_buffer_size():
+            self.transport.abort()  # A close would wait for the caller to read.
+        elif in_a_head or (unanswered and not self.cycle.response_started):
+            self._refuse(_TOO_SLOW)
+        else:
+            self.transport.close()
 
     def _has_large_body(self) -> bool:
         headers = dict(self.cycle.scope["headers"])

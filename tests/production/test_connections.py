@@ -1,5 +1,6 @@
 """No caller can hold a connection for ever, and all of them cannot take every descriptor."""
 
+import re
 import resource
 import socket
 import time
@@ -12,6 +13,7 @@ import pytest
 from tests.production import variants
 from tests.production.sites import KEY
 from tests.support.client import Client, eventually
+from tests.support.serving import ROOT, UVICORN, Process
 
 RATING = b'{"user_id": "a", "item_id": "X", "rating": 3}'
 HEALTH = b"GET /health HTTP/1.1\r\n\r\n"
@@ -102,6 +104,26 @@ def test_an_idle_connection_is_closed_after_the_time_that_is_set(sqlite_site):
         refused.sendall(b"[]")
         assert statuses_until_closed(idle) == [200]
         assert statuses_until_closed(refused) == []
+
+
+def test_uvicorn_takes_the_same_limits_with_the_flags_in_the_manual(sqlite_url, tmp_path):
+    manual = (ROOT / "docs" / "operations.md").read_text()
+    command = [*UVICORN, *re.findall(r"`(--http .*?)`", manual)[0].split()]
+    with (
+        Process(sqlite_url, tmp_path / "log", command=command, api_key=KEY) as server,
+        connect(server, b"GET /health?" + b"x" * 2**16 + b" HTTP/1.1\r\n\r\n") as connection,
+    ):
+        assert statuses_until_closed(connection) == [431]
+
+
+def test_a_low_soft_limit_on_descriptors_is_raised(sqlite_site):
+    lower = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (150, 1_000))
+    server = sqlite_site.serve(variant=lower)
+    with ExitStack() as stack:
+        connections = [stack.enter_context(connect(server, HEALTH)) for _ in range(160)]
+        connections[-1].recv(12)
+        connections[0].sendall(b"GET /health HTTP/1.1\r\nConnection: close\r\n\r\n")
+        assert statuses_until_closed(connections[0]) == [200, 200]
 
 
 def with_descriptors(number):
