@@ -1,4 +1,6 @@
-FROM python:3.12-slim AS build
+ARG BASE=python:3.12-slim
+
+FROM $BASE AS build
 WORKDIR /src
 RUN python -m venv /opt/slopeone
 COPY requirements.lock ./
@@ -8,17 +10,22 @@ COPY app app
 COPY migrations migrations
 RUN /opt/slopeone/bin/pip install --no-cache-dir --no-deps . \
  && /opt/slopeone/bin/pip uninstall --yes pip
+# Kernels go where no volume hides them: for this CPU's family, and for x86 CPUs without AVX2.
+ENV SLOPEONE_CACHE_DIR=/opt/slopeone/share/slopeone
+RUN /opt/slopeone/bin/slopeone compile \
+ && if [ "$(uname -m)" = x86_64 ]; then \
+      NUMBA_CPU_NAME=x86-64 NUMBA_CPU_FEATURES= /opt/slopeone/bin/slopeone compile; \
+    fi
 
-FROM python:3.12-slim
+FROM $BASE
 RUN useradd --uid 10001 --no-create-home --home-dir /data slopeone \
- && install -d -o slopeone -g slopeone /data /var/cache/slopeone
+ && install -d -o slopeone -g slopeone /data
 COPY --from=build /opt/slopeone /opt/slopeone
 ENV PATH=/opt/slopeone/bin:$PATH \
     SLOPEONE_DATABASE_URL=sqlite:////data/slopeone.db \
-    SLOPEONE_CACHE_DIR=/var/cache/slopeone
+    SLOPEONE_CACHE_DIR=/data/cache
 USER 10001
 WORKDIR /data
-RUN slopeone compile
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=5m \

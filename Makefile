@@ -2,10 +2,11 @@ PYTHON ?= python3
 HOST ?= 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
+LOWEST := .venv-lowest
 NO_KERNELS := tests/files tests/store
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
-.PHONY: run demo test test-bounds lint up bench soak lock
+.PHONY: run demo test test-bounds test-image test-lowest lint up bench soak lock
 
 # A development server: unless a key is set, callers on this machine need none.
 run: .venv/.runtime
@@ -24,7 +25,21 @@ test: .venv/.dev
 
 # Kernels check no bounds, so this compiles them afresh with the checks on.
 test-bounds: .venv/.dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/engine
+	export NUMBA_BOUNDSCHECK=1 OPENBLAS_NUM_THREADS=1 && $(BIN)/slopeone compile && \
+	$(BIN)/pytest -q -n 2 --dist worksteal tests/engine tests/service/test_state_machine.py
+
+# Needs root and Debian's buildah, mmdebstrap and iproute2, but no Docker engine or registry.
+test-image: .venv/.dev
+	$(BIN)/pytest -q -s tests/image/check_image.py
+
+# The lowest versions that pyproject.toml allows, under the newest test tools that accept them.
+test-lowest: .venv/.uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+	  pyproject.toml -o $(LOWEST)/lowest.txt
+	$(INSTALL) --python $(LOWEST) -r $(LOWEST)/lowest.txt --group dev --editable .
+	$(LOWEST)/bin/slopeone compile
+	OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/pytest -q -n 4 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -43,7 +58,7 @@ up: .env
 bench: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
-soak: test-bounds
+soak: .venv/.dev test-lowest
 	$(BIN)/pytest -q -s tests/service tests/production --soak
 
 lock: .venv/.uv

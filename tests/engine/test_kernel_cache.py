@@ -77,6 +77,12 @@ def test_installed_kernels_are_loaded_with_no_cache_folder_to_write_to(use, tmp_
     assert use(installed, cache=f"{os.devnull}/cache") == "loaded"
 
 
+def test_a_run_that_checks_bounds_never_loads_kernels_that_do_not(use, monkeypatch):
+    for checked in ("0", "1"):
+        monkeypatch.setenv("NUMBA_BOUNDSCHECK", checked)
+        assert use() == "compiled"
+
+
 def another_cpu(*lacking):
     return f"""
 import llvmlite.binding as llvm
