@@ -73,11 +73,8 @@ def dismissed_by(model: Model, user_id: str, after: str, limit: int) -> list[str
 
 
 def _page_by_id(model: Model, items: Int32s, after: str, limit: int) -> Int32s:
-    catalogue = model.catalogue
-    first = bisect_right(catalogue.by_id.data, after, key=catalogue.ids.__getitem__)
-    ranks = catalogue.id_rank[items]
-    order = np.argsort(ranks).astype(np.int32)
-    return order[np.searchsorted(ranks[order], first) :][:limit]
+    ids, order = model.catalogue.ids, np.argsort(model.catalogue.id_rank[items]).astype(np.int32)
+    return order[bisect_right(items[order].data, after, key=ids.__getitem__) :][:limit]
 
 
 def most_active(model: Model, limit: int) -> list[User]:

@@ -1,6 +1,5 @@
 """Everything that answers come from, at one position."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -14,9 +13,10 @@ from app.domain.scale import Scale
 from app.domain.times import NO_TIME
 from app.engine.auto import Auto
 from app.engine.data.catalogue import Catalogue
+from app.engine.data.dismissals import Dismissals
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
-from app.engine.data.vocabulary import Vocabulary
+from app.engine.data.user_ids import UserIds
 from app.engine.fitted import Fitted
 from app.engine.rating.tables import Tables
 
@@ -27,12 +27,12 @@ class Model:
 
     mark: LogPosition
     scale: Scale
-    users: Vocabulary
+    users: UserIds
     catalogue: Catalogue
     ratings: Ratings
     tables: Tables
     auto: Auto
-    dismissed: Mapping[int, frozenset[int]] = field(default_factory=dict)
+    dismissed: Dismissals = field(default_factory=Dismissals)
     refreshed_at: int = NO_TIME
     # Running counts: of changed ratings, of those that `auto` was fitted on, and of erasures.
     edits: int = 0
@@ -42,12 +42,12 @@ class Model:
     @classmethod
     def load(cls, everything: Changes, tables: Tables, fitted: Fitted) -> "Model":
         """From the whole content of a database, which has no deleted ratings."""
-        users = Vocabulary()
+        users = UserIds()
         users.learn(everything.users)
         catalogue = Catalogue().updated(everything.items)
         ratings = Ratings.build(everything.ratings, len(users.ids), len(catalogue))
         auto = Auto.start(ratings, everything.scale, fitted)
-        dismissed = _dismissed({}, everything)
+        dismissed = Dismissals().after(everything.dismissals)
         return cls(
             everything.mark, everything.scale, users, catalogue, ratings, tables, auto, dismissed
         )
@@ -56,7 +56,9 @@ class Model:
         self.users.learn(changes.users)
         catalogue = self.catalogue.updated(changes.items)
         rows = changes.ratings
-        if orphans := self._orphans(changes):
+        erased = [user for user, user_id in changes.users.items() if user_id is None]
+        deleted = [item for item, record in changes.items.items() if record.item_id is None]
+        if orphans := self._orphans(erased, deleted):
             rows = RatingRows.joined([rows, *orphans])
             rows = rows[np.unique(rows.pairs(), return_index=True)[1]]
         edit = self.ratings.apply(rows, len(self.users.ids), len(catalogue))
@@ -71,7 +73,7 @@ class Model:
             catalogue=catalogue,
             ratings=edit.after,
             auto=auto,
-            dismissed=_dismissed(self.dismissed, changes),
+            dismissed=self.dismissed.after(changes.dismissals, erased, deleted),
             edits=self.edits + edits,
             erasures=self.erasures + len(orphans),
         )
@@ -113,43 +115,18 @@ class Model:
 
     def dismissed_by(self, user_id: str | None) -> frozenset[int]:
         key = None if user_id is None else self.users.keys.get(user_id)
-        return frozenset() if key is None else self.dismissed.get(key, frozenset())
+        return frozenset() if key is None else self.dismissed.of(key)
 
-    def _orphans(self, changes: Changes) -> list[RatingRows]:
+    def _orphans(self, erased: list[int], deleted: list[int]) -> list[RatingRows]:
         """Deletions for the ratings of erased users and deleted items."""
         ratings, deletions = self.ratings, []
 
         def delete(users: ArrayLike, items: ArrayLike) -> None:
             deletions.append(RatingRows.of(*np.broadcast_arrays(users, items, ABSENT, NO_TIME)))
 
-        for user, user_id in changes.users.items():
-            if user_id is None:
-                delete(user, ratings.profile(user).items)
-        for item, record in changes.items.items():
-            if record.item_id is None and item < ratings.n_items:
+        for user in erased:
+            delete(user, ratings.profile(user).items)
+        for item in deleted:
+            if item < ratings.n_items:
                 delete(ratings.by_item.keys[ratings.by_item.span(item)], item)
         return deletions
-
-
-def _dismissed(
-    before: Mapping[int, frozenset[int]], changes: Changes
-) -> Mapping[int, frozenset[int]]:
-    erased = [user for user, name in changes.users.items() if name is None and user in before]
-    deleted = {item for item, record in changes.items.items() if record.item_id is None}
-    if not (changes.dismissals or erased or deleted):
-        return before
-    edited: dict[int, set[int]] = {user: set() for user in erased}
-    if deleted:
-        edited = {
-            u: set(items - deleted) for u, items in before.items() if items & deleted
-        } | edited
-    for (user, item), active in changes.dismissals.items():
-        if user not in edited:
-            edited[user] = set(before.get(user, ()))
-        (edited[user].add if active else edited[user].discard)(item)
-    after = dict(before)
-    for user, items in edited.items():
-        after[user] = frozenset(items)
-        if not items:
-            del after[user]
-    return after

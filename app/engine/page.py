@@ -45,7 +45,7 @@ def default_min_ratings(ratings: Ratings) -> int:
 
 def rank_by_formula(
     ratings: Ratings,
-    score: Callable[[Bools], Floats],
+    score: Callable[[Int32s], Floats],
     allowed: Bools,
     id_rank: Int32s,
     count: int,
@@ -53,14 +53,19 @@ def rank_by_formula(
 ) -> tuple[Int32s, Floats]:
     """Items with fewer than `min_ratings` raters come last, and are scored only if need be."""
     needed = default_min_ratings(ratings) if min_ratings is None else min_ratings
-    proven = allowed & (ratings.by_item.size >= needed)
-    scores = score(proven)
-    items = best(scores, proven, id_rank, count)
-    if len(items) == count or not (others := allowed & ~proven).any():
-        return items, scores.take(items)
-    later = score(others)
-    rest = best(later, others, id_rank, count - len(items))
-    return np.append(items, rest), np.append(scores[items], later[rest])
+    keys = ratings.rated[allowed.take(ratings.rated)]
+    proven = ratings.by_item.size.take(keys) >= needed
+
+    def top(items: Int32s, count: int) -> tuple[Int32s, Floats]:
+        scores = score(items)
+        chosen = best(scores, np.ones(len(items), np.bool_), id_rank.take(items), count)
+        return items[chosen], scores[chosen]
+
+    items, scores = top(keys[proven], count)
+    if len(items) == count or proven.all():
+        return items, scores
+    rest, later = top(keys[~proven], count - len(items))
+    return np.append(items, rest), np.append(scores, later)
 
 
 class Page:
@@ -86,7 +91,7 @@ class Page:
         if self.missing:
             self.allowed[items] = False
 
-    def rank_exactly(self, score: Callable[[Bools], Floats]) -> None:
+    def rank_exactly(self, score: Callable[[Int32s], Floats]) -> None:
         model, query = self.model, self.query
         items, scores = rank_by_formula(
             model.ratings,

@@ -30,7 +30,7 @@ def recommend(model: Model, query: ListQuery) -> list[Entry]:
         page.fill_with_new()
         return page.entries(_lifts(model, profile) if query.explain else None)
     formula = FORMULAS[query.algorithm]
-    page.rank_exactly(lambda wanted: formula.scores(ratings, model.tables, profile, wanted).values)
+    page.rank_exactly(lambda keys: formula.scores(ratings, model.tables, profile, keys).values)
     page.append_remaining_candidates()
     page.predicted = page.scores
     return page.entries(
@@ -46,7 +46,7 @@ def similar(model: Model, query: ListQuery, item_id: str) -> list[Entry]:
         page.allowed[item] = False
     if query.algorithm != AUTO:
         if item is not None:
-            page.rank_exactly(lambda wanted: item_cosine.neighbours(ratings, item, wanted))
+            page.rank_exactly(lambda keys: item_cosine.neighbours(ratings, item, keys))
         return page.entries()
     if item is not None:
         items, scores = model.auto.similar(

@@ -3,13 +3,16 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import orjson
 from typing_extensions import TypedDict
 
+from app.domain.arrays import Int32s, Int64s
 from app.domain.changes import Changes
-from app.engine.data.sparse_rows import SparseRows
+from app.domain.rows import CHUNK_ROWS
+from app.engine.data.sparse_rows import SparseRows, chunks
 from app.engine.fitted import Fitted
 from app.engine.model import Model
 from app.engine.rating import FORMULAS
@@ -36,7 +39,7 @@ class Fingerprint(TypedDict):
 
 
 def fingerprint(
-    model: Model, user_ids: list[str | None], item_ids: list[str | None]
+    model: Model, user_ids: Iterable[str | None], item_ids: Iterable[str | None]
 ) -> Fingerprint:
     """The ids are copies taken at the model's position, because the model's own move on."""
     ratings, catalogue = model.ratings, model.catalogue
@@ -46,20 +49,20 @@ def fingerprint(
     sample = raters[:: max(1, len(raters) // SAMPLED_USERS)][:SAMPLED_USERS].tolist()
     listed = [catalogue.entries[key] for key in np.flatnonzero(catalogue.listed).tolist()]
     sums = (ratings.user_sums, ratings.item_sums, ratings.item_squares)
+    counts = ratings.count, ratings.total, ratings.active_users, ratings.rated_items
+    dismissed = model.dismissed.by_user.items()
     return {
         "position": model.mark.position,
         "digests": {
             "history and scale": _digest([*model.mark, model.scale.low, model.scale.high]),
             "ratings by user": _digest_lists(ratings.by_user),
             "ratings by item": _digest_lists(ratings.by_item),
-            "sums": _digest([ratings.count, ratings.total, *(array.tolist() for array in sums)]),
+            "sums": _digest([*counts, *map(_digest_array, sums), _digest_array(ratings.rated)]),
             "user ids": _digest(user_ids),
             "item ids": _digest(item_ids),
             "catalogue": _digest([*listed, np.flatnonzero(catalogue.hidden).tolist()]),
-            "categories": _digest(
-                sorted((c, sorted(k.tolist())) for c, k in catalogue.members.items())
-            ),
-            "dismissals": _digest(sorted((u, sorted(i)) for u, i in model.dismissed.items())),
+            "categories": _digest(sorted((c, k.tolist()) for c, k in catalogue.members.items())),
+            "dismissals": _digest(sorted((u, sorted(i)) for u, i in dismissed)),
         },
         "table": {
             "items": layout.items.tolist(),
@@ -98,23 +101,29 @@ def differences(served: Fingerprint, everything: Changes) -> list[str]:
 
 
 def _top_scores(model: Model, algorithm: str, user: int) -> list[float]:
-    ratings, wanted = model.ratings, np.ones(model.ratings.n_items, np.bool_)
-    scores = FORMULAS[algorithm].scores(ratings, model.tables, ratings.profile(user), wanted).values
+    ratings, formula = model.ratings, FORMULAS[algorithm]
+    scores = formula.scores(ratings, model.tables, ratings.profile(user), ratings.rated).values
     top: list[float] = np.sort(scores[~np.isnan(scores)])[-10:].tolist()
     return top
 
 
 def _digest(parts: Iterable[object]) -> str:
-    return hashlib.sha256(orjson.dumps(list(parts))).hexdigest()
+    digest, rest = hashlib.sha256(), iter(parts)
+    while some := list(islice(rest, CHUNK_ROWS)):
+        digest.update(orjson.dumps(some))
+    return digest.hexdigest()
+
+
+def _digest_array(array: Int32s | Int64s) -> str:
+    return hashlib.sha256(array.data).hexdigest()
 
 
 def _digest_lists(lists: SparseRows) -> str:
     """Entries lie in order of arrival, so each list is sorted first."""
-    digest = hashlib.sha256(lists.size.tobytes())
-    for owner in np.flatnonzero(lists.size).tolist():
-        span = lists.span(owner)
-        order = span.start + np.argsort(lists.keys[span])
-        for column in (lists.keys, lists.values, lists.times):
+    digest = hashlib.sha256(lists.size.data)
+    for owners, keys, values, times in chunks(lists, CHUNK_ROWS):
+        order = np.argsort(owners.astype(np.int64) << 32 | keys)
+        for column in (keys, values, times):
             if len(column):
                 digest.update(column[order].data)
     return digest.hexdigest()

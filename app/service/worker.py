@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from app.domain import times
@@ -65,7 +65,7 @@ class Worker:
                 raise
             return True
 
-    def model_with_ids(self) -> tuple[Model, list[str | None], list[str | None]]:
+    def model_with_ids(self) -> tuple[Model, Sequence[str | None], Sequence[str | None]]:
         """The model, and copies of the user and item ids as of its position."""
         with self._lock:
             model = self.model

@@ -1,34 +1,58 @@
 """The items: their ids, titles, categories and flags."""
 
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from rpds import HashTrieMap
 
 from app.domain.arrays import Bools, Int32s
 from app.domain.items import ItemRecord
-from app.engine.data.sparse_rows import padded
+from app.engine.data.categories import NO_KEYS, Members, regrouped
+from app.engine.data.columns import Columns
+from app.engine.data.id_order import IdOrder
 from app.engine.data.vocabulary import Vocabulary
 
-_NO_KEYS = np.empty(0, np.int32)
+
+def _no_items() -> Columns:
+    return Columns.of(*(np.empty(0, kind) for kind in (np.bool_, np.bool_, np.bool_, np.int32)))
 
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
-    """One version. `ids` keeps the id of a deleted item, which has no ratings and is not listed."""
+    """One version. `ids` keeps the id of a deleted item, which has no ratings and is not listed.
+
+    `entries` has the listed items. It and `members` share their memory with other versions, and
+    iterate in no fixed order.
+    """
 
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     ids: list[str] = field(default_factory=list)
-    entries: Mapping[int, ItemRecord] = field(default_factory=dict)
-    members: Mapping[str, Int32s] = field(default_factory=dict)
-    listed: Bools = field(default_factory=lambda: np.empty(0, np.bool_))
-    hidden: Bools = field(default_factory=lambda: np.empty(0, np.bool_))
-    category_counts: Int32s = field(default_factory=_NO_KEYS.copy)
-    by_id: Int32s = field(default_factory=_NO_KEYS.copy)
-    id_rank: Int32s = field(default_factory=_NO_KEYS.copy)
+    entries: "HashTrieMap[int, ItemRecord]" = field(default_factory=HashTrieMap)
+    members: Members = field(default_factory=HashTrieMap)
+    _columns: Columns = field(default_factory=_no_items)
+    _order: IdOrder = field(default_factory=IdOrder)
+
+    @property
+    def listed(self) -> Bools:
+        return self._columns.arrays[0]
+
+    @property
+    def hidden(self) -> Bools:
+        return self._columns.arrays[1]
+
+    @property
+    def category_counts(self) -> Int32s:
+        return self._columns.arrays[3]
+
+    @property
+    def id_rank(self) -> Int32s:
+        return self._order.ranks
+
+    @property
+    def by_id(self) -> Int32s:
+        return self._order.keys
 
     def __len__(self) -> int:
         return len(self.listed)
@@ -45,7 +69,7 @@ class Catalogue:
         return self.entries.get(key) or ItemRecord(key, self.ids[key])
 
     def in_category(self, category: str) -> Int32s:
-        return self.members.get(category, _NO_KEYS)
+        return self.members.get(category, NO_KEYS)
 
     @cached_property
     def search_texts(self) -> list[str]:
@@ -60,44 +84,15 @@ class Catalogue:
         size = max(len(self), max(records) + 1)
         self.vocabulary.learn({key: record.item_id for key, record in records.items()})
         self.ids[len(self) :] = [item_id or "" for item_id in self.vocabulary.ids[len(self) : size]]
-        listed, hidden = padded(self.listed, size), padded(self.hidden, size)
-        category_counts = padded(self.category_counts, size)
-        edited = {k: record for k, record in records.items() if record.listed or k in self.entries}
-        for key, record in edited.items():
-            listed[key], hidden[key] = record.listed, record.hidden
-            category_counts[key] = len(record.categories)
-        entries, members = self.entries, self.members
-        if edited:
-            entries, members = {**entries, **edited}, self._regrouped(edited)
-        order = self._ordered(size)
-        return Catalogue(
-            self.vocabulary, self.ids, entries, members, listed, hidden, category_counts, *order
-        )
-
-    def _regrouped(self, edited: Mapping[int, ItemRecord]) -> dict[str, Int32s]:
-        joining: dict[str, list[int]] = defaultdict(list)
-        leaving: dict[str, list[int]] = defaultdict(list)
-        for key, record in edited.items():
-            for category in record.categories:
-                joining[category].append(key)
-            for category in self.record(key).categories:
-                leaving[category].append(key)
-        members = dict(self.members)
-        for category in {*joining, *leaving}:
-            keys = members.pop(category, _NO_KEYS)
-            if leaving[category]:
-                keys = keys[~np.isin(keys, leaving[category])]
-            if len(keys) or joining[category]:
-                members[category] = np.append(keys, np.array(joining[category], np.int32))
-        return members
-
-    def _ordered(self, size: int) -> tuple[Int32s, Int32s]:
-        if size == len(self):
-            return self.by_id, self.id_rank
-        id_of = self.ids.__getitem__
-        new = sorted(range(len(self), size), key=id_of)
-        known = self.by_id.data
-        by_id = np.insert(self.by_id, [bisect_left(known, id_of(k), key=id_of) for k in new], new)
-        id_rank = np.empty(size, np.int32)
-        id_rank[by_id] = np.arange(size)
-        return by_id, id_rank
+        columns = self._columns.edited(np.fromiter(records, np.int32), size)
+        listed, hidden, deleted, category_counts = columns.arrays
+        entries, moves = self.entries, []
+        for key, record in records.items():
+            deleted[key], old = record.item_id is None, entries.get(key)
+            if record.listed or old:
+                listed[key], hidden[key] = record.listed, record.hidden
+                category_counts[key] = len(record.categories)
+                entries = entries.insert(key, record) if record.listed else entries.remove(key)
+                moves.append((key, old.categories if old else (), record.categories))
+        members, order = regrouped(self.members, moves), self._order.extended(self.ids, deleted)
+        return Catalogue(self.vocabulary, self.ids, entries, members, columns, order)

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import pairwise, starmap
+from itertools import starmap
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from app.domain.arrays import Int32s, Int64s
+from app.domain.arrays import Int32s, Int64s, keys_of
 from app.domain.rows import ABSENT, CHUNK_ROWS, NO_ROWS, RatingRows
 from app.domain.times import NO_TIME
 from app.engine.compiled import kernel
 from app.engine.data import sparse_rows
+from app.engine.data.columns import Columns
 from app.engine.data.profile import NO_PROFILE, Profile
-from app.engine.data.sparse_rows import Entries, Pool, SparseRows, padded
+from app.engine.data.sparse_rows import Entries, Pool, SparseRows
 
 T = TypeVar("T")
 
@@ -24,21 +24,26 @@ class Ratings:
     """Users and items are indexed by key, and values are thousandths.
 
     `step` divides, and `lowest` and `highest` bound, every value that the matrix has held.
-    `latest` is the newest time that it has held, and `changes` counts the edits since its build.
+    `latest` is the newest time that it has held, `most_raters` the longest list of an item, and
+    `changes` counts the edits since its build.
     """
 
     by_user: SparseRows
     by_item: SparseRows
-    user_sums: Int64s
-    item_sums: Int64s
-    item_squares: Int64s
     count: int
     total: int
     step: int
     lowest: int
     highest: int
     latest: int
+    active_users: int
+    rated_items: int
+    most_raters: int
     _pools: tuple[Pool, Pool]
+    _user_columns: Columns
+    _item_columns: Columns
+    # Empty until `rated` is asked for. Versions with the same rated items share it.
+    _rated: list[Int32s] = field(default_factory=list)
     changes: int = 0
     _derived: dict[Any, Any] = field(default_factory=dict, init=False)
 
@@ -53,11 +58,17 @@ class Ratings:
         sums = (np.zeros(users, np.int64), np.zeros(items, np.int64), np.zeros(items, np.int64))
         nothing = np.full(len(rows), ABSENT, np.int32)
         summary = _tally(Entries(*rows.columns), nothing, *sums, 0, 0, 0, 2**31, -(2**31), NO_TIME)
-        return cls(pools[0].newest, pools[1].newest, *sums, *summary, pools)
+        by_user, by_item = pools[0].newest, pools[1].newest
+        filled = int(np.count_nonzero(by_user.size)), int(np.count_nonzero(by_item.size))
+        most_raters = int(by_item.size.max(initial=0))
+        columns = Columns.of(sums[0]), Columns.of(*sums[1:])
+        return cls(by_user, by_item, *summary, *filled, most_raters, pools, *columns)
 
     def apply(self, rows: RatingRows, users: int = 0, items: int = 0) -> "Edit":
         """Set ratings, or delete them with ABSENT; no pair twice, and one thread at a time."""
         users, items = _shape(rows, max(users, self.n_users), max(items, self.n_items))
+        if not len(rows) and (users, items) == (self.n_users, self.n_items):
+            return Edit(self, self, rows, rows.values, rows.times)
         rows = rows[np.argsort(rows.users, kind="stable")]
         old = Entries(
             rows.users,
@@ -65,53 +76,75 @@ class Ratings:
             np.full(len(rows), ABSENT, np.int32),
             np.full(len(rows), NO_TIME, np.int64),
         )
-        sparse_rows.find(self.by_user, old, np.zeros(items, np.int32))
+        sparse_rows.find(self.by_user, old, self._pools[0].marks_for(items))
         differs = (rows.values != old.values) | (rows.times != old.times) & (old.values != ABSENT)
         old_values, old_times = old.values, old.times
         if not differs.all():
             rows, old_values, old_times = rows[differs], old_values[differs], old_times[differs]
-        changes = Entries(*rows.columns)
+        return Edit(self, self._after(rows, old_values, users, items), rows, old_values, old_times)
+
+    def _after(self, rows: RatingRows, old: Int32s, users: int, items: int) -> "Ratings":
+        """`rows` are by user, and each differs from what it replaces."""
         order = np.argsort(rows.items, kind="stable")
+        of_users, of_items = Entries(*rows.columns), _by_item(rows[order])
         pools = (
-            sparse_rows.rewrite(self.by_user, self._pools[0], changes, old_values, (users, items)),
-            sparse_rows.rewrite(
-                self.by_item,
-                self._pools[1],
-                _by_item(rows[order]),
-                old_values[order],
-                (items, users),
-            ),
+            sparse_rows.rewrite(self.by_user, self._pools[0], of_users, old, (users, items)),
+            sparse_rows.rewrite(self.by_item, self._pools[1], of_items, old[order], (items, users)),
         )
-        sums = (
-            padded(self.user_sums, users),
-            padded(self.item_sums, items),
-            padded(self.item_squares, items),
-        )
+        by_user, by_item = pools[0].newest, pools[1].newest
+        user_columns = self._user_columns.edited(rows.users, users)
+        item_columns = self._item_columns.edited(rows.items, items)
+        (user_sums,), (item_sums, item_squares) = user_columns.arrays, item_columns.arrays
         so_far = self.count, self.total, self.step, self.lowest, self.highest, self.latest
-        summary = _tally(changes, old_values, *sums, *so_far)
-        lists = pools[0].newest, pools[1].newest
-        after = Ratings(*lists, *sums, *summary, pools, self.changes + len(rows))
-        return Edit(self, after, rows, old_values, old_times)
+        users_come, users_gone, _ = _turnover(self.by_user.size, by_user.size, of_users.owners)
+        come, gone, longest = _turnover(self.by_item.size, by_item.size, of_items.owners)
+        return Ratings(
+            by_user,
+            by_item,
+            *_tally(of_users, old, user_sums, item_sums, item_squares, *so_far),
+            self.active_users + users_come - users_gone,
+            self.rated_items + come - gone,
+            max(self.most_raters, longest),
+            pools,
+            user_columns,
+            item_columns,
+            [] if come or gone else self._rated,
+            self.changes + len(rows),
+        )
+
+    @property
+    def user_sums(self) -> Int64s:
+        return self._user_columns.arrays[0]
+
+    @property
+    def item_sums(self) -> Int64s:
+        return self._item_columns.arrays[0]
+
+    @property
+    def item_squares(self) -> Int64s:
+        return self._item_columns.arrays[1]
 
     @property
     def n_users(self) -> int:
-        return len(self.user_sums)
+        return len(self.by_user.size)
 
     @property
     def n_items(self) -> int:
-        return len(self.item_sums)
+        return len(self.by_item.size)
 
-    @cached_property
-    def active_users(self) -> int:
-        return int(np.count_nonzero(self.by_user.size))
+    @property
+    def rated(self) -> Int32s:
+        """The keys of the items that have a rating, in order."""
+        if not self._rated:
+            self._rated.append(keys_of(self.by_item.size > 0))
+        return self._rated[0]
 
-    @cached_property
-    def rated_items(self) -> int:
-        return int(np.count_nonzero(self.by_item.size))
-
-    @cached_property
-    def most_raters(self) -> int:
-        return int(self.by_item.size.max(initial=0))
+    def differences(self, other: "Ratings") -> tuple[Int32s, Int32s]:
+        """The users and the items whose ratings may differ in an earlier or a later version."""
+        return (
+            self._user_columns.differences(other._user_columns),
+            self._item_columns.differences(other._item_columns),
+        )
 
     def derived(self, compute: Callable[["Ratings"], T]) -> T:
         """`compute(self)`, worked out once for this version."""
@@ -125,9 +158,7 @@ class Ratings:
 
     def chunks(self) -> Iterator[RatingRows]:
         """Every rating, a little at a time."""
-        reached = np.cumsum(self.by_user.size, dtype=np.int64)
-        cuts = np.searchsorted(reached, range(CHUNK_ROWS, self.count, CHUNK_ROWS)).tolist()
-        return starmap(self.rows, pairwise([0, *cuts, self.n_users]))
+        return starmap(RatingRows, sparse_rows.chunks(self.by_user, CHUNK_ROWS))
 
     def profile(self, user: int | None) -> Profile:
         if user is None or user >= self.n_users:
@@ -160,6 +191,19 @@ def _shape(rows: RatingRows, users: int, items: int) -> tuple[int, int]:
 
 def _by_item(rows: RatingRows) -> Entries:
     return Entries(rows.items, rows.users, rows.values, rows.times)
+
+
+@kernel
+def _turnover(before: Int32s, after: Int32s, owners: Int32s) -> tuple[int, int, int]:
+    """Of these sorted owners' lists: how many were empty, how many now are, and the longest."""
+    come = gone = longest = 0
+    for at, owner in enumerate(owners):
+        if at == 0 or owner != owners[at - 1]:
+            had, has = owner < len(before) and before[owner] > 0, after[owner] > 0
+            come += has and not had
+            gone += had and not has
+            longest = max(longest, after[owner])
+    return come, gone, longest
 
 
 @kernel

@@ -5,7 +5,9 @@ behind its list, where older versions do not look; any other change writes the l
 pool's free tail. When the tail runs out, the lists move to a fresh pool.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 from app.domain.arrays import Int32s, Int64s
 from app.domain.rows import ABSENT
 from app.engine.compiled import kernel, key_index, unsigned, wide
+from app.engine.data.columns import Columns, holding, padded
 
 Number = TypeVar("Number", bound=np.generic)
 
@@ -44,11 +47,20 @@ class Entries(NamedTuple):
 
 @dataclass(slots=True)
 class Pool:
-    """The writer's view of the memory that versions share. Only `newest` may write to it."""
+    """The writer's view of the memory that versions share. Only `newest` may write to it.
+
+    `spans` has its starts and sizes. `marks` is scratch for each key, all zeros between uses.
+    """
 
     newest: SparseRows
+    spans: Columns
     room: Int32s
     used: int
+    marks: Int32s = field(default_factory=lambda: np.empty(0, np.int32))
+
+    def marks_for(self, keys: int) -> Int32s:
+        self.marks = holding(self.marks, keys)
+        return self.marks
 
 
 @kernel
@@ -57,13 +69,6 @@ def entries_of(lists: SparseRows, owner: int) -> tuple[Int32s, Int32s]:
     first = lists.start[owner]
     end = first + lists.size[owner]
     return lists.keys[first:end], lists.values[first:end]
-
-
-def padded(array: NDArray[Number], length: int) -> NDArray[Number]:
-    """A copy, extended with zeros."""
-    longer = np.zeros(length, array.dtype)
-    longer[: len(array)] = array
-    return longer
 
 
 def pack(entries: Entries, owners: int, *, timed: bool) -> Pool:
@@ -75,15 +80,23 @@ def pack(entries: Entries, owners: int, *, timed: bool) -> Pool:
 
 
 def unpack(lists: SparseRows, chosen: slice) -> Entries:
-    """The entries of a range of timed lists, by owner."""
+    """The entries of a range of lists, by owner."""
     lists = lists._replace(start=lists.start[chosen], size=lists.size[chosen])
     total = int(lists.size.sum())
     start = np.cumsum(lists.size, dtype=np.int64) - lists.size
     keys, values = np.empty(total, np.int32), np.empty(total, np.int32)
-    tight = SparseRows(start, np.zeros_like(lists.size), keys, values, np.empty(total, np.int64))
+    times = np.empty(total if len(lists.times) else 0, np.int64)
+    tight = SparseRows(start, np.zeros_like(lists.size), keys, values, times)
     _copy_lists(lists, tight)
     owners = np.repeat(np.arange(len(start), dtype=np.int32) + chosen.start, lists.size)
-    return Entries(owners, keys, values, tight.times)
+    return Entries(owners, keys, values, times)
+
+
+def chunks(lists: SparseRows, entries: int) -> Iterator[Entries]:
+    """Whole lists, about so many entries at a time."""
+    reached = np.cumsum(lists.size, dtype=np.int64)
+    cuts = np.searchsorted(reached, range(entries, int(lists.size.sum()), entries)).tolist()
+    return (unpack(lists, slice(*ends)) for ends in pairwise([0, *cuts, len(reached)]))
 
 
 def rewrite(
@@ -91,28 +104,28 @@ def rewrite(
 ) -> Pool:
     """Apply changes that are sorted by owner. `old` holds the values that they replace."""
     owners, keys = shape
-    marks = np.zeros(keys, np.bool_)
     if pool.newest is not lists:
         pool = _repack(lists, owners, 0)
-    elif len(pool.room) < owners:
-        pool.room = padded(pool.room, owners)
-    fresh = pool.newest._replace(
-        start=padded(pool.newest.start, owners), size=padded(pool.newest.size, owners)
-    )
+    fresh = _next_version(pool, changes.owners, owners)
     if pool.used + _space_needed(fresh.size, pool.room, changes, old) > len(fresh.keys):
         worst_case = _space_needed(fresh.size, np.zeros_like(pool.room), changes, old)
         pool = _repack(fresh, owners, worst_case)
-        fresh = pool.newest
-    pool.newest = fresh
-    pool.used = _rewrite(fresh, pool.room, pool.used, changes, old, marks)
+    pool.used = _rewrite(pool.newest, pool.room, pool.used, changes, old, pool.marks_for(keys))
     return pool
+
+
+def _next_version(pool: Pool, changed: Int32s, owners: int) -> SparseRows:
+    pool.room, pool.spans = holding(pool.room, owners), pool.spans.edited(changed, owners)
+    (start, size), (_, _, keys, values, times) = pool.spans.arrays, pool.newest
+    pool.newest = SparseRows(start, size, keys, values, times)
+    return pool.newest
 
 
 def _allocate(sizes: Int32s, extra: int, *, timed: bool) -> Pool:
     room = sizes + sizes // 16
     used = int(room.sum())
     # The tail costs nothing until it is written to, and a quarter keeps repacking rare.
-    capacity = used + used // 4 + extra + 4_096
+    capacity = used + (used + len(sizes)) // 4 + extra + 4_096
     lists = SparseRows(
         np.cumsum(room, dtype=np.int64) - room,
         np.zeros_like(sizes),
@@ -120,7 +133,7 @@ def _allocate(sizes: Int32s, extra: int, *, timed: bool) -> Pool:
         np.empty(capacity, np.int32),
         np.empty(capacity if timed else 0, np.int64),
     )
-    return Pool(lists, room, used)
+    return Pool(lists, Columns.of(lists.start, lists.size), room, used)
 
 
 def _repack(lists: SparseRows, owners: int, extra: int) -> Pool:
@@ -195,7 +208,7 @@ def _rewrite(
     used: int,
     changes: Entries,
     old: Int32s,
-    marks: NDArray[np.bool_],
+    marks: Int32s,
 ) -> int:
     start, size, keys, values, times = lists
     first = wide(0)
@@ -204,7 +217,7 @@ def _rewrite(
         end, needed = _plan(size, room, changes, old, first)
         if needed:
             for c in range(first, end):
-                marks[changes.keys[c]] = True
+                marks[changes.keys[c]] = 1
             to = used
             for e in range(unsigned(start[owner]), unsigned(start[owner] + size[owner])):
                 keys[unsigned(to)], values[unsigned(to)] = keys[e], values[e]
@@ -212,7 +225,7 @@ def _rewrite(
                     times[unsigned(to)] = times[e]
                 to += not marks[key_index(keys[e])]
             for c in range(first, end):
-                marks[changes.keys[c]] = False
+                marks[changes.keys[c]] = 0
             start[owner], size[owner], room[owner] = used, to - used, needed
             used += needed
         first = end
@@ -237,3 +250,5 @@ def find(lists: SparseRows, wanted: Entries, marks: Int32s) -> None:
                     values[found - 1] = lists.values[e]
                     times[found - 1] = lists.times[e]
         first = end
+    for key in keys:
+        marks[key] = 0

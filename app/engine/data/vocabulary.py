@@ -1,4 +1,4 @@
-"""Between outside ids and keys."""
+"""Between item ids and keys. Requests name many items, so these are plain strings in a dict."""
 
 from collections.abc import Mapping
 

@@ -6,7 +6,7 @@ of ū. One new rating moves a mean, and with it other ratings' sides, so no tabl
 
 import numpy as np
 
-from app.domain.arrays import Bools, Int32s, keys_of
+from app.domain.arrays import Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
@@ -27,11 +27,8 @@ def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Term
     return weigh(profile, differences, counts)
 
 
-def scores(ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
-    (sums, counts), items = np.zeros((2, ratings.n_items)), keys_of(wanted)
-    sums[items], counts[items] = hops.weighted(
-        ratings, profile.items, profile.values, items, _sides(profile)
-    )
+def scores(ratings: Ratings, tables: Tables, profile: Profile, items: Int32s) -> Scores:
+    sums, counts = hops.weighted(ratings, profile.items, profile.values, items, _sides(profile))
     return Scores(ratio(sums, counts) / THOUSANDTHS, lambda: counts)
 
 

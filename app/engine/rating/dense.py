@@ -161,7 +161,7 @@ def update(
     cells: Cells,
     unit: int,
     slot_of: Int32s,
-    users: Int64s,
+    users: Int32s,
     old: SparseRows,
     new: SparseRows,
     work: Int32s,

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from app.domain.arrays import Bools, Floats, Int32s
+from app.domain.arrays import Floats, Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.compiled import kernel
 from app.engine.data.profile import Profile
@@ -33,7 +33,7 @@ class Terms(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """A value for every item, in rating units; NaN with no evidence.
+    """A value for each item asked about, in rating units; NaN with no evidence.
 
     `support` is a function because lists do not need it.
     """
@@ -46,8 +46,8 @@ class Formula(Protocol):
     def terms(self, ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:
         """The formula for one item."""
 
-    def scores(self, ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
-        """The same for many items at once. The entries of the other items mean nothing."""
+    def scores(self, ratings: Ratings, tables: Tables, profile: Profile, items: Int32s) -> Scores:
+        """The same for many items at once, in their order."""
 
 
 def estimate(
@@ -58,10 +58,7 @@ def estimate(
         each = [formula.terms(ratings, tables, profile, item) for item in items.tolist()]
         values = np.array([terms.value(profile) for terms in each])
         return Scores(values, lambda: np.array([terms.support for terms in each], np.float64))
-    wanted = np.zeros(ratings.n_items, np.bool_)
-    wanted[items] = True
-    scores = formula.scores(ratings, tables, profile, wanted)
-    return Scores(scores.values[items], lambda: scores.support()[items])
+    return formula.scores(ratings, tables, profile, items)
 
 
 @kernel

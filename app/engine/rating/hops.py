@@ -15,6 +15,8 @@ from app.engine.scatter import add_at
 # The cost of an entry when walking users' lists, over that for items': without sides, and with.
 # Measured at 1 and at 25 million ratings.
 SCATTER_COST, SIDED_SCATTER_COST = 1.3, 0.8
+# And that of clearing one item's sum beforehand.
+CLEARING_COST = 0.2
 # A folded rater is one number: how many sources they share in so many low bits, a sum above them.
 _SHARED_BITS = 24
 _SHARED = 2**_SHARED_BITS - 1
@@ -40,25 +42,31 @@ def weighted(
     """
     pivots = None if sides is None else ratings.derived(_pivots)
     folded = np.zeros((1 if sides is None else 3, ratings.n_users), np.int64)
-    # The fold counts i = j like any other pair, so the totals start that much below zero.
-    totals = np.zeros((2, ratings.n_items), np.int64)
+    raters = np.zeros(len(items), np.int64)
     work = np.empty(0 if sides is None else ratings.most_raters, np.int64)
-    pairs = _fold(ratings.by_item, items, values, sides, pivots, folded, totals, work)
+    _fold(ratings.by_item, items, values, sides, pivots, folded, raters, work)
+    pairs = int(raters.sum())  # No count can exceed it.
     # A scatter keeps each sum in the low bits of one number and its count above, if both fit.
     largest = max(ratings.highest - ratings.lowest, 0) + int(np.abs(values).max(initial=0))
     shift = (pairs * largest).bit_length() + 1
     cost = SCATTER_COST if sides is None else SIDED_SCATTER_COST
-    by_user = cost * _rows_to_walk(ratings.by_user.size, folded)
+    by_user = cost * _rows_to_walk(ratings.by_user.size, folded) + CLEARING_COST * ratings.n_items
     if by_user <= ratings.by_item.size[targets].sum() and (pairs + 1) << shift < 2**63:
-        packed = np.zeros(ratings.n_items, np.int64)
-        _scatter(ratings.by_user, pivots, folded, shift, np.empty_like(packed), packed)
+        packed, work = np.zeros(ratings.n_items, np.int64), np.empty(ratings.rated_items, np.int64)
+        _scatter(ratings.by_user, pivots, folded, shift, work, packed)
         packed = packed[targets]
         shared = (packed + (1 << (shift - 1))) >> shift
         found = packed - (shared << shift), shared
     else:
         found = _gather(ratings.by_item, targets, pivots, folded)
-    sums, counts = (totals[:, targets] + found).astype(np.float64)
-    return sums, counts
+    sums, counts = found
+    if len(items):
+        # The fold counts i = j like any other pair.
+        order = items.argsort()
+        source = order.take(items[order].searchsorted(targets), mode="clip")
+        itself = np.where(items[source] == targets, raters[source], 0)
+        sums, counts = sums - itself * values[source], counts - itself
+    return sums.astype(np.float64), counts.astype(np.float64)
 
 
 def plain(
@@ -99,11 +107,11 @@ def _fold(
     sides: Int32s | None,
     pivots: Int32s | None,
     folded: Int64s,
-    totals: Int64s,
+    counted: Int64s,
     terms: Int64s,
-) -> int:
-    """Returns how many ratings went in, which no count can exceed."""
-    pairs, one = 0, 1 << _SHARED_BITS
+) -> None:
+    """`counted` gets the number of each source's ratings that went in."""
+    one = 1 << _SHARED_BITS
     for p in range(len(items)):
         item, rating, raters = items[p], wide(own[p]), 0
         users, values = entries_of(by_item, item)
@@ -117,10 +125,7 @@ def _fold(
                 terms[e] = -counts & ((rating - values[e]) * one + 1)
                 raters += counts
             add_at(folded[row], users, terms, wide(0), len(users), wide(1), wide(0))
-        totals[0, item] -= raters * rating
-        totals[1, item] -= raters
-        pairs += raters
-    return pairs
+        counted[p] = raters
 
 
 @kernel

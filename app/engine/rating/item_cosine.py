@@ -6,7 +6,7 @@ Any weighted sum of its columns is then two sparse passes, Dᵀ(D w), and sim is
 
 import numpy as np
 
-from app.domain.arrays import Bools, Floats, Int32s, keys_of
+from app.domain.arrays import Bools, Floats, Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.compiled import kernel, key_index, vectorised
 from app.engine.data.profile import Profile
@@ -19,48 +19,45 @@ from app.engine.rating.tables import Tables
 
 def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:
     similarities = _combine(ratings, np.array([item], np.int32), np.ones(1), profile.items)
-    shares = similarities[profile.items] * (profile.values - profile.mean)
+    shares = similarities * (profile.values - profile.mean)
     others = pairs.differences(ratings, tables, item, profile.items)[1].sum()
     itself = ratings.by_item.size[item] if item in profile.items else 0
     return Terms(shares / max(profile.size, 1), int(others + itself))
 
 
-def scores(ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
+def scores(ratings: Ratings, tables: Tables, profile: Profile, items: Int32s) -> Scores:
     centred = profile.values.astype(np.float64) - profile.mean
-    sums = _combine(ratings, profile.items, centred, keys_of(wanted))
+    sums = _combine(ratings, profile.items, centred, items)
 
     def support() -> Floats:
-        counts = weighted_slope_one.scores(ratings, tables, profile, wanted).support()
-        counts[profile.items] += ratings.by_item.size[profile.items]
-        return counts
+        others = weighted_slope_one.scores(ratings, tables, profile, items).support()
+        return others + np.where(np.isin(items, profile.items), ratings.by_item.size[items], 0)
 
     return Scores((profile.mean + sums / max(profile.size, 1)) / THOUSANDTHS, support)
 
 
-def neighbours(ratings: Ratings, item: int, wanted: Bools) -> Floats:
-    """The item's similarity to each wanted one; NaN with no co-rater."""
-    return _combine(ratings, np.array([item], np.int32), np.ones(1), keys_of(wanted))
+def neighbours(ratings: Ratings, item: int, others: Int32s) -> Floats:
+    """The item's similarity to each of the others; NaN with no co-rater."""
+    return _combine(ratings, np.array([item], np.int32), np.ones(1), others)
 
 
 def _combine(ratings: Ratings, items: Int32s, weights: Floats, targets: Int32s) -> Floats:
-    """An entry for every item, of which only the targets' are worked out."""
-    means, inverse_norms = ratings.derived(_columns)
     raters, reached = np.zeros(ratings.n_users), np.zeros(ratings.n_users, np.bool_)
-    _spread(ratings.by_item, items, weights * inverse_norms[items], means, raters, reached)
-    sums = np.full(ratings.n_items, np.nan)
+    means, inverse_norms = _columns(ratings, items)
+    _spread(ratings.by_item, items, weights * inverse_norms, means, raters, reached)
+    means, inverse_norms = _columns(ratings, targets)
+    sums = np.full(len(targets), np.nan)
     _collect(ratings.by_item, targets, means, raters, reached, sums)
     sums *= inverse_norms
     return sums
 
 
-def _columns(ratings: Ratings) -> tuple[Floats, Floats]:
-    counts = np.maximum(ratings.by_item.size, 1)
+def _columns(ratings: Ratings, items: Int32s) -> tuple[Floats, Floats]:
+    counts, sums = np.maximum(ratings.by_item.size.take(items), 1), ratings.item_sums.take(items)
     # Centring on the whole part of the mean first keeps a zero norm exactly zero.
-    whole, rest = np.divmod(ratings.item_sums, counts)
-    norms = np.sqrt(
-        ratings.item_squares - whole * (ratings.item_sums + rest) - rest * rest / counts
-    )
-    return ratings.item_sums / counts, 1 / np.where(norms, norms, np.inf)
+    whole, rest = np.divmod(sums, counts)
+    norms = np.sqrt(ratings.item_squares.take(items) - whole * (sums + rest) - rest * rest / counts)
+    return sums / counts, 1 / np.where(norms, norms, np.inf)
 
 
 @kernel
@@ -74,7 +71,7 @@ def _spread(
 ) -> None:
     for p in range(len(items)):
         users, values = entries_of(by_item, items[p])
-        mean, weight = means[items[p]], weights[p]
+        mean, weight = means[p], weights[p]
         for e in range(len(users)):
             user = key_index(users[e])
             raters[user] += (values[e] - mean) * weight
@@ -91,12 +88,12 @@ def _collect(
     reached: Bools,
     sums: Floats,
 ) -> None:
-    for item in targets:
+    for t, item in enumerate(targets):
         users, values = entries_of(by_item, item)
-        mean, total = means[item], 0.0
+        mean, total = means[t], 0.0
         for e in range(len(users)):
             total += (values[e] - mean) * raters[key_index(users[e])]
         for user in users:
             if total or reached[user]:
-                sums[item] = total
+                sums[t] = total
                 break

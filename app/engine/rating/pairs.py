@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app.domain.arrays import Bools, Floats, Int32s
+from app.domain.arrays import Floats, Int32s
 from app.engine.compiled import kernel
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
@@ -36,29 +36,28 @@ def totals(
     ratings: Ratings,
     tables: Tables,
     profile: Profile,
-    wanted: Bools,
+    targets: Int32s,
     from_table: FromTable,
     by_hops: ByHops,
 ) -> tuple[Floats, Floats]:
-    """For every wanted item, a sum and a count over the profile. The slow part holds no lock."""
+    """For each target, a sum and a count over the profile. The slow part holds no lock."""
     items, values = profile.items, profile.values
     with tables.at(ratings) as table:
-        held, outside, slot_of = table.items, table.outside, table.slot_of
-        slots, own = _inside(slot_of, items, values)
-        by_slot = np.zeros((2, _last_wanted(held, wanted) + 1))
+        # Slots are read under the lock, because the next reader may give more items one.
+        slots, own = _inside(table.slot_of, items, values)
+        wanted = table.slot_of.take(targets)
+        rest = table.slot_of[items] == NO_SLOT if len(slots) < len(items) else None
+        # Slots go by popularity, so a list that needs many raters skips the end of every row.
+        by_slot = np.zeros((2, wanted.max(initial=NO_SLOT) + 1))
         from_table(table.cells, table.unit, slots, own, by_slot)
-        sums, counts = _by_item(by_slot, slot_of, ratings.n_items)
-        # Read under the lock, because the next reader may give these items slots.
-        rest = slot_of[items] == NO_SLOT if len(slots) < len(items) else None
+    sums, counts, outside = _by_target(by_slot, wanted, targets, ratings.by_item.size)
     if rest is not None and by_slot.size:
-        # The table may know items that are newer than these ratings.
-        held = held[held < ratings.n_items]
-        held = held[wanted[held]]
-        more = by_hops(ratings, items[rest], values[rest], held)
+        held = wanted != NO_SLOT
+        more = by_hops(ratings, items[rest], values[rest], targets[held])
         sums[held] += more[0]
         counts[held] += more[1]
-    if len(outside) and len(outside := outside[wanted[outside]]):
-        sums[outside], counts[outside] = by_hops(ratings, items, values, outside)
+    if len(outside):
+        sums[outside], counts[outside] = by_hops(ratings, items, values, targets[outside])
     return sums, counts
 
 
@@ -73,18 +72,15 @@ def _inside(slot_of: Int32s, items: Int32s, values: Int32s) -> tuple[Int32s, Int
 
 
 @kernel
-def _last_wanted(held: Int32s, wanted: Bools) -> int:
-    """Slots go by popularity, so a list that needs many raters skips the end of every row."""
-    slot = len(held) - 1
-    while slot >= 0 and not (held[slot] < len(wanted) and wanted[held[slot]]):
-        slot -= 1
-    return slot
-
-
-@kernel
-def _by_item(by_slot: Floats, slot_of: Int32s, n_items: int) -> tuple[Floats, Floats]:
-    sums, counts = np.zeros(n_items), np.zeros(n_items)
-    for item in range(n_items):
-        if 0 <= slot_of[item] < by_slot.shape[1]:
-            sums[item], counts[item] = by_slot[0, slot_of[item]], by_slot[1, slot_of[item]]
-    return sums, counts
+def _by_target(
+    by_slot: Floats, slots: Int32s, targets: Int32s, raters: Int32s
+) -> tuple[Floats, Floats, Int32s]:
+    """The sums and counts, and the places of the rated targets that the table lacks."""
+    sums, counts, outside, found = np.zeros(len(slots)), np.zeros(len(slots)), slots.copy(), 0
+    for at, slot in enumerate(slots):
+        if slot != NO_SLOT:
+            sums[at], counts[at] = by_slot[0, slot], by_slot[1, slot]
+        elif raters[targets[at]]:
+            outside[found] = at
+            found += 1
+    return sums, counts, outside[:found]

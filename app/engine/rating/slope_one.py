@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.domain.arrays import Bools
+from app.domain.arrays import Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
@@ -18,6 +18,6 @@ def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Term
     return Terms(deviations / max(relevant, 1), relevant)
 
 
-def scores(ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
-    deviations, relevant = pairs.totals(ratings, tables, profile, wanted, dense.plain, hops.plain)
+def scores(ratings: Ratings, tables: Tables, profile: Profile, items: Int32s) -> Scores:
+    deviations, relevant = pairs.totals(ratings, tables, profile, items, dense.plain, hops.plain)
     return Scores((profile.mean + ratio(deviations, relevant)) / THOUSANDTHS, lambda: relevant)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.domain.arrays import Int32s, keys_of
+from app.domain.arrays import Bools, Int32s
+from app.engine.data.columns import with_room
 from app.engine.data.ratings import Ratings
-from app.engine.data.sparse_rows import padded
 from app.engine.rating import dense
 from app.engine.rating.dense import NO_SLOT
 
@@ -44,7 +44,6 @@ class Layout:
         largest = _largest_cell(ratings, unit) * HEADROOM
         cell_bytes = next(size for size in CELL_BYTES if largest < 2 ** (8 * size - 1))
         worthwhile = SMALL_TABLE_BYTES + BYTES_PER_RATING * ratings.count * cell_bytes // 2
-        counts = ratings.by_item.size
         rated = ratings.rated_items
         slots = min(
             math.isqrt(min(budget, worthwhile) // (2 * cell_bytes)),
@@ -53,8 +52,8 @@ class Layout:
         )
         if largest * ratings.most_raters >= dense.MOST_PACKED:
             slots = 0
-        popular = np.argsort(-counts, kind="stable")[: min(slots, rated)]
-        return cls(popular.astype(np.int32), slots, unit, cell_bytes)
+        popular = np.argsort(-ratings.by_item.size[ratings.rated], kind="stable")[:slots]
+        return cls(ratings.rated[popular], slots, unit, cell_bytes)
 
 
 class DeviationTable:
@@ -88,46 +87,34 @@ class DeviationTable:
         own = self.ratings
         return (
             abs(ratings.changes - own.changes) <= QUICK_CHANGES
-            and ratings.by_user.keys is own.by_user.keys
             and ratings.rated_items <= own.rated_items
             and self.can_hold(ratings)
         )
 
     def move_to(self, ratings: Ratings) -> None:
         """Update for a later or earlier version of the ratings, at the cost of the change."""
-        self._admit_new_items(ratings)
+        users, items = ratings.differences(self.ratings)
+        self._admit_new_items(ratings, items)
         old, new = self.ratings.by_user, ratings.by_user
-        users = max(len(old.size), len(new.size))
-        if old.keys is new.keys:
-            # Within one pool, a list that changed has moved or grown.
-            moved = padded(old.start, users) != padded(new.start, users)
-            changed = np.flatnonzero(moved | (padded(old.size, users) != padded(new.size, users)))
-        else:
-            changed = np.arange(users)
         work = np.empty((3, len(self.cells)), np.int32)
-        dense.update(self.cells, self.unit, self.slot_of, changed, old, new, work)
+        dense.update(self.cells, self.unit, self.slot_of, users, old, new, work)
         self._settle(ratings)
 
-    def _admit_new_items(self, ratings: Ratings) -> None:
+    def _admit_new_items(self, ratings: Ratings, changed: Int32s) -> None:
         """An item with no ratings so far has all-zero cells, so a spare slot is exact for it."""
-        known, items = len(self.slot_of), ratings.n_items
-        if known < items:
-            self.slot_of = np.append(self.slot_of, np.full(items - known, NO_SLOT, np.int32))
+        if len(self.slot_of) < ratings.n_items:
+            more = with_room(ratings.n_items) - len(self.slot_of)
+            self.slot_of = np.append(self.slot_of, np.full(more, NO_SLOT, np.int32))
         spare = len(self.cells) - len(self.items)
-        if spare:
-            was_unrated = padded(self.ratings.by_item.size[:items], items) == 0
-            new = self._outside(ratings)
-            new = new[was_unrated[new]][:spare]
+        if spare and len(new := changed[self.slot_of[changed] == NO_SLOT]):
+            new = new[_are_rated(ratings, new) & ~_are_rated(self.ratings, new)][:spare]
             self.slot_of[new] = len(self.items) + np.arange(len(new))
             self.items = np.append(self.items, new)
 
-    def _outside(self, ratings: Ratings) -> Int32s:
-        rated = ratings.by_item.size > 0
-        return keys_of(rated & (self.slot_of[: len(rated)] == NO_SLOT))
-
     def _settle(self, ratings: Ratings) -> None:
         self.ratings = ratings
-        self.outside = self._outside(ratings)
+        held = np.count_nonzero(_are_rated(ratings, self.items))
+        self.holds_everything = bool(held == ratings.rated_items)
 
 
 class Tables:
@@ -173,7 +160,7 @@ class Tables:
             table = self._table
             yield (
                 table is not None
-                and not len(table.outside)
+                and table.holds_everything
                 and profile_size * len(table.items) <= QUICK_CELLS
                 and (table.ratings is ratings or table.is_near(ratings))
             )
@@ -211,13 +198,19 @@ class Tables:
     @property
     def holds_everything(self) -> bool:
         table = self._table
-        return table is not None and not len(table.outside)
+        return table is not None and table.holds_everything
 
     @property
     def size(self) -> tuple[int, int]:
         """Items and bytes."""
         table = self._table
         return (0, 0) if table is None else (len(table.items), table.cells.nbytes)
+
+
+def _are_rated(ratings: Ratings, items: Int32s) -> Bools:
+    """The items may be newer than these ratings."""
+    known = items < ratings.n_items
+    return known & (ratings.by_item.size.take(items, mode="clip") > 0) if known.any() else known
 
 
 def _largest_cell(ratings: Ratings, unit: int) -> int:

@@ -1,6 +1,6 @@
 """Weighted Slope One (Lemire and Maclachlan, 2005): Σ (dev_ji + r_i) c_ji / Σ c_ji, i ≠ j."""
 
-from app.domain.arrays import Bools, Floats
+from app.domain.arrays import Floats, Int32s
 from app.domain.scale import THOUSANDTHS
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
@@ -19,6 +19,6 @@ def weigh(profile: Profile, differences: Floats, counts: Floats) -> Terms:
     return Terms((deviations + profile.values - profile.mean) * counts / max(support, 1), support)
 
 
-def scores(ratings: Ratings, tables: Tables, profile: Profile, wanted: Bools) -> Scores:
-    sums, counts = pairs.totals(ratings, tables, profile, wanted, dense.weighted, hops.weighted)
+def scores(ratings: Ratings, tables: Tables, profile: Profile, items: Int32s) -> Scores:
+    sums, counts = pairs.totals(ratings, tables, profile, items, dense.weighted, hops.weighted)
     return Scores(ratio(sums, counts) / THOUSANDTHS, lambda: counts)

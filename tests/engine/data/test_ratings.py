@@ -30,6 +30,9 @@ def content(ratings):
         (ratings.item_squares, rows.items, rows.values**2),
     ):
         assert np.array_equal(sums, np.bincount(keys, terms, len(sums)))
+    assert ratings.rated.tolist() == sorted(set(rows.items.tolist()))
+    assert (ratings.active_users, ratings.rated_items) == (len({*rows.users}), len({*rows.items}))
+    assert ratings.most_raters >= lists.size.max(initial=0)
     return by_user
 
 
@@ -51,6 +54,21 @@ def test_every_version_keeps_its_content_whatever_is_made_from_it():
         versions.append((edit.after, after))
     for ratings, plain in versions[::7]:
         assert content(ratings) == plain
+
+
+def test_held_versions_keep_their_content_while_the_memory_of_others_is_reused():
+    rng, plain, held = random.Random(0), {}, []
+    ratings = Ratings.build(users=5_000, items=5_000)
+    for step in range(400):
+        pair, value = (rng.randrange(8), rng.randrange(8)), rng.choice([ABSENT, 1, 2])
+        row = RatingRows.from_table([(*pair, value, 0)])
+        ratings = ratings.apply(row, 5_000 + step, 5_000 + step).after
+        assert len(ratings.rated) == ratings.rated_items
+        plain = {p: timed for p, timed in (plain | {pair: (value, 0)}).items() if timed[0] > 0}
+        if step % 37 == 0:
+            held.append((ratings, plain))
+    for version, expected in held:
+        assert content(version) == expected
 
 
 def test_chunks_hold_every_rating_once(monkeypatch):

@@ -30,7 +30,8 @@ def random_values(seed, count=90, users=12, items=14, choices=range(1_000, 5_001
 
 
 def all_scores(formula, ratings, tables, profile):
-    return formula.scores(ratings, tables, profile, np.ones(ratings.n_items, np.bool_)).values
+    every_item = np.arange(ratings.n_items, dtype=np.int32)
+    return formula.scores(ratings, tables, profile, every_item).values
 
 
 def assert_exact(name, ratings, tables, values):
