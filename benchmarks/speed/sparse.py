@@ -1,0 +1,153 @@
+"""What a long tail costs: one generated site alone, and with far more items, visitors, deleted
+items or dismissals. Times are one client's means over HTTP, on SQLite.
+"""
+
+import itertools
+import random
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+from uuid import UUID
+
+from benchmarks.speed import generate, load, stage
+from benchmarks.speed.report import show
+from benchmarks.speed.scale import refresh_beside_writes, traffic_for
+from tests.support.client import eventually
+
+RATINGS = 1_000_000
+MORE_ITEMS, MORE_VISITORS = 500_000, 2_000_000
+DISMISSING_USERS, DISMISSALS_EACH = 200_000, 5
+SLOWEST, MOST_MEMORY = 1.5, 1_200
+# Few enough that the writes start no refresh.
+SECONDS, PREPARED = 2, 10_000
+
+
+def add_ratings(url, folder, pairs):
+    """At times all through the site's own."""
+    rng, span = random.Random(0), generate.DAYS * generate.DAY
+    with (path := folder / "more.csv").open("w") as out:
+        out.write("user_id,item_id,rating,timestamp\n")
+        for user, item in pairs:
+            time = generate.FIRST_DAY + rng.randrange(span)
+            out.write(f"{user},{item},{rng.randint(1, 5)},{time}\n")
+    stage.command(url, "import", path)
+
+
+def add_catalogue(url, folder):
+    with (path := folder / "items.csv").open("w") as out:
+        out.write("item_id,title,categories\n")
+        out.writelines(f"x{n},Item {n},Kind {n % 20}\n" for n in range(MORE_ITEMS))
+    stage.command(url, "import", "--items", path)
+
+
+def add_visitors(url, folder, count=MORE_VISITORS):
+    rng, traffic = random.Random(1), traffic_for(RATINGS)
+    visitors = (UUID(int=rng.getrandbits(128)) for _ in range(count))
+    add_ratings(url, folder, ((visitor, traffic.item()) for visitor in visitors))
+
+
+def add_items(url, folder):
+    """Each has a title, a category and one rating. Their raters are new, so no profile grows."""
+    add_catalogue(url, folder)
+    add_ratings(url, folder, ((f"v{n // 10}", f"x{n}") for n in range(MORE_ITEMS)))
+
+
+def add_deleted_items(url, folder):
+    add_catalogue(url, folder)
+    run_sql(
+        url,
+        "UPDATE slopeone_items SET id = NULL, title = NULL, categories = '[]', listed = false"
+        " WHERE id LIKE 'x%'",
+    )
+
+
+def add_dismissals(url, folder):
+    add_visitors(url, folder, DISMISSING_USERS)
+    run_sql(
+        url,
+        "INSERT INTO slopeone_dismissals (user_key, item_key, active, position)"
+        " SELECT u.key, i.key, true, u.position FROM slopeone_users u, slopeone_items i"
+        f" WHERE i.key < {DISMISSALS_EACH}",
+    )
+
+
+def run_sql(url, statement):
+    """It leaves the rows that as many requests would, in seconds instead of minutes."""
+    with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as database, database:
+        database.execute(statement)
+
+
+SITES = {
+    "alone": lambda url, folder: None,
+    f"{MORE_ITEMS:,} more items": add_items,
+    f"{MORE_VISITORS:,} more visitors": add_visitors,
+    f"{MORE_ITEMS:,} deleted items": add_deleted_items,
+    f"{DISMISSING_USERS * DISMISSALS_EACH:,} dismissals": add_dismissals,
+}
+
+
+def prepare(name, url, folder):
+    """Leaves a tuned snapshot, so that the sites can then be timed one soon after the other."""
+    if not (path := folder / "ratings.csv").exists():
+        generate.write(RATINGS, path)
+    stage.command(url, "import", path)
+    SITES[name](url, folder)
+    with stage.served(url, folder, settled=False) as server:
+        refresh_beside_writes(server, traffic_for(RATINGS))
+        tuned = datetime.fromisoformat(server.client.stats()["worker"]["refreshed_at"]).timestamp()
+        snapshots = stage.cache_in(folder) / "snapshots"
+        eventually(lambda: any(p.stat().st_mtime > tuned for p in snapshots.glob("*.zip")), 600)
+        memory = stage.peak_memory(server.process.pid)
+    show(f"{name}: peak memory, with start and refresh", memory, "MB", at_most=MOST_MEMORY)
+
+
+def requests(traffic):
+    """By what they measure. Lists have a write in every twenty, so they pay for new versions."""
+    fresh = (f"n{number}" for number in itertools.count(random.getrandbits(40)))
+
+    def visitor():
+        return load.send("POST", "/ratings", traffic.rating() | {"user_id": next(fresh)})
+
+    def item():
+        return load.send("PUT", f"/items/{next(fresh)}", {"title": "New", "categories": ["Kind 0"]})
+
+    def dismissal():
+        return load.send("PUT", f"/users/{traffic.user()}/dismissed/{traffic.item()}")
+
+    def weighted():
+        return traffic.list("algorithm=weighted_slope_one")
+
+    return {
+        "a default list": traffic.mixed(traffic.list, PREPARED),
+        "a weighted Slope One list": traffic.mixed(weighted, PREPARED),
+        "a rating": traffic.only(traffic.write, PREPARED),
+        "a new visitor's rating": traffic.only(visitor, PREPARED),
+        "a dismissal": traffic.only(dismissal, PREPARED),
+        "a new item": traffic.only(item, PREPARED),
+    }
+
+
+def milliseconds(url, folder):
+    with stage.served(url, folder) as server:
+        eventually(lambda: server.client.stats()["worker"]["table_items"], 600)
+        return {
+            what: 1_000 / load.measure(server.url, prepared, SECONDS, connections=1).rate
+            for what, prepared in requests(traffic_for(RATINGS)).items()
+        }
+
+
+def compare(urls, folder):
+    alone = milliseconds(urls["alone"], folder)
+    for what, took in alone.items():
+        show(f"alone: {what}", took, "ms")
+    for name in list(urls)[1:]:
+        for what, took in milliseconds(urls[name], folder).items():
+            show(f"{name}: {what}, over that alone", took / alone[what], "×", at_most=SLOWEST)
+
+
+if __name__ == "__main__":
+    with stage.scratch() as scratch:
+        urls = {name: f"sqlite:///{scratch}/{number}.db" for number, name in enumerate(SITES)}
+        for name, url in urls.items():
+            prepare(name, url, scratch)
+        compare(urls, scratch)
