@@ -20,6 +20,8 @@ Array = NDArray[Any]
 MOST_COPIES = 4
 # Catching up on one version takes as long as copying so many rows, and on one row as so many.
 _VERSION_COST, _ROW_COST = 256, 4
+# Up to this size, a plain copy is quicker than looking for one to reuse.
+SMALL_BYTES = 2**18
 _NO_KEYS = np.empty(0, np.int32)
 
 
@@ -68,8 +70,10 @@ class Columns:
         step = _Step(keys, self._step.cost_so_far + _VERSION_COST + _ROW_COST * len(keys))
         # A second version after this one starts a history of its own.
         copies = self._copies if self._step.following is None else []
-        memory = self._caught_up(copies, length) or self._copied(length)
         self._step.following = self._step.following or step
+        if sum(array.nbytes for array in self.arrays) <= SMALL_BYTES:
+            return Columns(tuple(padded(array, length) for array in self.arrays), step, copies)
+        memory = self._caught_up(copies, length) or self._copied(length)
         # Numpy does not look through a memoryview, so every slice of a loan keeps the loan alive.
         arrays = tuple(np.asarray(whole[:length].data) for whole in memory)
         copies.append(_Copy(step, memory, list(map(weakref.ref, arrays))))

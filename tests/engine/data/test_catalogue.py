@@ -26,6 +26,7 @@ def assert_holds(catalogue, records):
 @pytest.mark.parametrize("gap", [4, 2_048])
 def test_every_version_keeps_its_items_their_order_and_their_categories(monkeypatch, gap):
     monkeypatch.setattr("app.engine.data.id_order.WIDEST_GAP", gap)
+    monkeypatch.setattr("app.engine.data.columns.SMALL_BYTES", 0)
     rng, catalogue, records, versions = random.Random(0), Catalogue(), {}, []
     for step in range(300):
         changed = {}

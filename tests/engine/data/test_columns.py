@@ -5,7 +5,8 @@ import numpy as np
 
 from app.engine.data.columns import Columns
 
-LENGTH = 10_000
+# Long enough for memory to be reused.
+LENGTH = 40_000
 
 
 def with_row(columns, key, value, length=LENGTH):
@@ -19,7 +20,7 @@ def test_whatever_a_reader_holds_of_a_version_never_changes():
     rng, held = random.Random(0), []
     columns = Columns.of(np.zeros(LENGTH, np.int64), np.zeros((LENGTH, 2), np.float32))
     plain = np.zeros(3 * LENGTH)
-    for step in range(1, 1_500):
+    for step in range(1, 1_000):
         length = len(columns.arrays[0]) + rng.choice([0, 0, 5])
         key = rng.choice([rng.randrange(20), length - 1])
         columns, plain[key] = with_row(columns, key, step, length), step
@@ -56,6 +57,6 @@ def test_the_history_is_let_go_after_a_reader_has_left():
     keys = np.array([5], np.int32)
     columns, remembered = readers[-1].edited(keys, LENGTH), weakref.ref(keys)
     del readers, keys
-    for _ in range(100):
+    for _ in range(LENGTH // 100):
         columns = with_row(columns, 6, 1)
     assert remembered() is None

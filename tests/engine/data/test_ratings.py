@@ -56,7 +56,8 @@ def test_every_version_keeps_its_content_whatever_is_made_from_it():
         assert content(ratings) == plain
 
 
-def test_held_versions_keep_their_content_while_the_memory_of_others_is_reused():
+def test_held_versions_keep_their_content_while_the_memory_of_others_is_reused(monkeypatch):
+    monkeypatch.setattr("app.engine.data.columns.SMALL_BYTES", 0)
     rng, plain, held = random.Random(0), {}, []
     ratings = Ratings.build(users=5_000, items=5_000)
     for step in range(400):
