@@ -10,19 +10,19 @@ from app.api.protocol import raise_descriptor_limit
 from app.api.starting import Start
 from app.domain.scratch import server_folder
 from app.service import logs
-from app.service.service import Service
+from app.service.site import Site
 from app.settings import load_settings
 
 _leaving = ExitStack()
 atexit.register(_leaving.close)
 
 
-def _make_service() -> Service:
+def _make_site() -> Site:
     settings = load_settings()
     logs.configure(settings.log_level)
     server_folder.use(_leaving)
     raise_descriptor_limit()
-    return Service(settings)
+    return Site(settings)
 
 
-app = create_app(_make_service, Start(partial(give_up, _leaving)))
+app = create_app(_make_site, Start(partial(give_up, _leaving)))

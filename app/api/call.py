@@ -1,28 +1,59 @@
 """A request, as a route sees it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
+from typing import Any, TypeVar
 
+from pydantic import TypeAdapter, ValidationError
+from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.types import Message
+from starlette.types import Message, Receive, Scope
 
-from app.api.metrics import Metrics
+from app.api.errors import InvalidFields
 from app.api.protocol import SMALL_BYTES
+from app.api.running import Running
 from app.api.values import MOST_VALUES, ValueCounter
 from app.domain import limits
 from app.domain.errors import TooLarge, Unavailable
-from app.service.service import Service
+
+T = TypeVar("T")
 
 # What all larger bodies may take together, from their first byte until they are answered.
 BODIES_BYTES = 8 * limits.BODY_BYTES
 STALL_SECONDS = 60
+# Checking a longer body takes milliseconds, which other requests should not wait for.
+INLINE_BODY_BYTES = 32_768
+_ANY_JSON = TypeAdapter[Any](Any)
 
 
 class Call(Request):
-    service: Service
-    metrics: Metrics
-    header_values: Mapping[bytes, bytes]
     _charged = 0
+
+    def __init__(self, scope: Scope, receive: Receive) -> None:
+        super().__init__(scope, receive)
+        self.running: Running = scope["app"].state.running
+        self.site = self.running.site
+        self.header_values: dict[bytes, bytes] = dict(scope["headers"])
+
+    async def body(self) -> bytes:
+        if not hasattr(self, "_body"):
+            self._body = b"".join([part async for part in self.parts(limits.BODY_BYTES)])
+        return self._body
+
+    async def parse_body(self, model: TypeAdapter[T]) -> T:
+        """As JSON, whatever its content type."""
+        body = await self.body()
+        try:
+            if len(body) <= INLINE_BODY_BYTES:
+                return model.validate_json(body)
+            return await self.running.large_bodies.run(model.validate_json, body)
+        except ValidationError as error:
+            raise InvalidFields.of(error, "body") from None
+
+    async def read_as_json(self) -> None:
+        """For FastAPI's handler, which would hide a refusal, and heed the content type."""
+        self._json = await self.parse_body(_ANY_JSON)
+        MutableHeaders(scope=self.scope)["content-type"] = "application/json"
 
     async def parts(self, limit: int) -> AsyncIterator[bytes]:
         """The body, refused as soon as it is announced or seen to be past `limit` bytes."""
@@ -56,12 +87,12 @@ class Call(Request):
             raise Unavailable(f"the body paused for {STALL_SECONDS} s; send it again") from None
 
     def _charge(self, size: int) -> None:
-        if self.service.body_bytes + size - self._charged > BODIES_BYTES:
+        if self.running.body_bytes + size - self._charged > BODIES_BYTES:
             raise Unavailable("too many large requests are under way; slow down and send it again")
         if not self._charged and (task := asyncio.current_task()):
             task.add_done_callback(self._refund)
-        self.service.body_bytes += size - self._charged
+        self.running.body_bytes += size - self._charged
         self._charged = size
 
     def _refund(self, _: object) -> None:
-        self.service.body_bytes -= self._charged
+        self.running.body_bytes -= self._charged

@@ -1,9 +1,15 @@
 """Failures as answers, in FastAPI's shape."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel, Field, ValidationError
+from starlette.exceptions import HTTPException
 
 from app.api.access import Forbidden, Unauthorized
 from app.domain.errors import Conflict, InvalidInput, NotFound, Refusal, TooLarge, Unavailable
@@ -40,6 +46,10 @@ class InvalidFields(InvalidInput):
         if (count := error.error_count()) > MOST_PROBLEMS_READ:
             return cls.at(part, f"{count:,} fields are wrong or unknown; check it against /docs")
         found = error.errors(include_url=False, include_input=False, include_context=False)
+        return cls.among(found, *part)
+
+    @classmethod
+    def among(cls, found: Sequence[Mapping[str, Any]], *part: str) -> "InvalidFields":
         return cls(
             [
                 {
@@ -76,17 +86,39 @@ _STATUSES = {
 }
 
 
-def answer_for(refusal: Refusal) -> tuple[int, dict[str, Any], list[tuple[bytes, bytes]]]:
+def answer_for(refusal: Refusal) -> Response:
     status = next(code for kind, code in _STATUSES.items() if isinstance(refusal, kind))
     detail = refusal.problems if isinstance(refusal, InvalidFields) else str(refusal)
-    headers = []
+    headers = {}
     if isinstance(refusal, Unavailable):
-        headers.append((b"retry-after", b"1"))
+        headers["retry-after"] = "1"
     elif isinstance(refusal, Unauthorized):
-        headers.append((b"www-authenticate", b"Bearer"))
+        headers["www-authenticate"] = "Bearer"
     elif isinstance(refusal, NotAllowed):
-        headers.append((b"allow", refusal.allow.encode()))
-    return status, {"detail": detail}, headers
+        headers["allow"] = refusal.allow
+    return JSONResponse({"detail": detail}, status, headers)
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(Refusal)
+    async def refused(_: Request, refusal: Refusal) -> Response:
+        return answer_for(refusal)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        return answer_for(InvalidFields.among(error.errors()))
+
+    @app.exception_handler(HTTPException)
+    async def unmatched(request: Request, error: HTTPException) -> Response:
+        route = request.scope.get("route")
+        if error.status_code == 404 and route is None:
+            cure = "/docs lists them, and ids must be percent-encoded"
+            return answer_for(NotFound(f"there is no such route; {cure}"))
+        if error.status_code == 405 and route and request.method not in route.methods:
+            # FastAPI would name only the methods of the first route with this path.
+            same_path = (use for use in iter_route_contexts(app.routes) if use.path == route.path)
+            return answer_for(NotAllowed([m for use in same_path for m in use.methods or ()]))
+        return await http_exception_handler(request, error)
 
 
 def _shortened(step: str | int) -> str | int:

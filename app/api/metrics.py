@@ -9,14 +9,14 @@ from prometheus_client.registry import Collector
 
 from app.domain import times
 from app.service.health import PARTS
-from app.service.service import Service
+from app.service.site import Site
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 
 
 class Metrics(Collector):
-    def __init__(self, service: Service) -> None:
-        self._service = service
+    def __init__(self, site: Site) -> None:
+        self._site = site
         self._registry = CollectorRegistry()
         self._latency = Histogram(
             "slopeone_request_seconds",
@@ -41,7 +41,7 @@ class Metrics(Collector):
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        service, writer = self._service, self._service.writer
+        site, writer = self._site, self._site.writer
         lists = CounterMetricFamily(
             "slopeone_lists", "Recommendation lists, by the first item's source.", labels=["source"]
         )
@@ -52,7 +52,7 @@ class Metrics(Collector):
             "slopeone_failing", "1 while a part is failing.", labels=["part"]
         )
         for part in PARTS:
-            failing.add_metric([part], part in service.health.problems)
+            failing.add_metric([part], part in site.health.problems)
         yield failing
         yield CounterMetricFamily("slopeone_commits", "Transactions of the writer.", writer.commits)
         yield CounterMetricFamily(
@@ -62,9 +62,9 @@ class Metrics(Collector):
         )
         gauges: dict[str, tuple[str, float]] = {
             "write_queue_rows": ("Rows waiting to be stored.", writer.queued_rows),
-            "worker_lag_positions": ("Positions stored but not applied.", service.worker.lag),
+            "worker_lag_positions": ("Positions stored but not applied.", site.lag),
         }
-        if model := service.worker.model:
+        if model := site.loaded:
             age = (times.now() - model.refreshed_at) / times.SECOND
             gauges |= {
                 "position": ("The applied position.", model.mark.position),

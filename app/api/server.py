@@ -1,5 +1,6 @@
 """Serving the application until a signal ends it."""
 
+import asyncio
 import signal
 import socket
 from collections.abc import AsyncIterator, Callable
@@ -8,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 import uvicorn
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.access import HOW_TO_MAKE_A_KEY, is_loopback
 from app.api.process import give_up, leave
@@ -72,6 +73,20 @@ def check_address(host: str, port: int) -> None:
         ) from None
 
 
+@asynccontextmanager
+async def _lifespan_of(app: ASGIApp) -> AsyncIterator[None]:
+    """As a server runs it: FastAPI sets up and flushes its telemetry around the app's own."""
+    asked, answered = asyncio.Queue[Message](), asyncio.Queue[Message]()
+    task = asyncio.ensure_future(app({"type": "lifespan", "state": {}}, asked.get, answered.put))
+    asked.put_nowait({"type": "lifespan.startup"})
+    await answered.get()
+    try:
+        yield
+    finally:
+        asked.put_nowait({"type": "lifespan.shutdown"})
+        await task
+
+
 class _LazyApp:
     """Imports the application once the port is open. That takes seconds on a small machine."""
 
@@ -93,12 +108,12 @@ class _LazyApp:
     @asynccontextmanager
     async def _running(self) -> AsyncIterator[None]:
         app = await self._start.step("its code to load", self._load)
-        async with app.router.lifespan_context(app):
+        async with _lifespan_of(app):
             self._app = app
             yield
 
     def _load(self) -> "FastAPI":
         from app.api.application import create_app
-        from app.service.service import Service
+        from app.service.site import Site
 
-        return create_app(partial(Service, self._settings), self._start)
+        return create_app(partial(Site, self._settings), self._start)

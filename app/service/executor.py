@@ -28,3 +28,15 @@ class BoundedExecutor:
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Executors:
+    def __init__(self) -> None:
+        self.large_requests = BoundedExecutor("large requests", 2)
+        self.exact_reads = BoundedExecutor("reads of the named algorithms", 2)
+        self.slow_reads = BoundedExecutor("slow reads", 1, places=64)
+        self.imports = BoundedExecutor("imports", 1)
+
+    def close(self) -> None:
+        for executor in vars(self).values():
+            executor.close()

@@ -8,7 +8,7 @@ from app import __version__
 from app.domain import times
 from app.engine.fitted import Quality
 from app.engine.model import Model
-from app.service.service import Service
+from app.service.site import Site
 
 
 class WorkerState(TypedDict):
@@ -37,8 +37,8 @@ class Stats(TypedDict):
     quality: Quality | None
 
 
-def stats(service: Service, model: Model) -> Stats:
-    lag, problems = service.worker.lag, dict(service.health.problems)
+def stats(site: Site, model: Model) -> Stats:
+    lag, problems = site.worker.lag, dict(site.health.problems)
     table_items, table_bytes = model.tables.size
     return {
         "ratings": model.ratings.count,
@@ -46,20 +46,20 @@ def stats(service: Service, model: Model) -> Stats:
         "items": int(model.existing.sum()),
         "position": model.mark.position,
         "scale": [model.scale.minimum, model.scale.maximum],
-        "algorithm": service.settings.algorithm,
+        "algorithm": site.settings.algorithm,
         "version": __version__,
         "degraded": bool(problems),
         "problems": problems,
         "worker": {
-            "state": "failing" if service.health.is_stale else "behind" if lag else "current",
+            "state": "failing" if site.health.is_stale else "behind" if lag else "current",
             "lag": lag,
-            "refreshing": service.upkeep.refresh_pace.running,
+            "refreshing": site.upkeep.refresh_pace.running,
             "refreshed_at": times.format_time(model.refreshed_at),
             "changes_since_refresh": model.unfitted,
             "table_items": table_items,
             "table_bytes": table_bytes,
-            "queued_rows": service.writer.queued_rows,
-            "import_progress": service.import_progress,
+            "queued_rows": site.writer.queued_rows,
+            "import_progress": site.import_progress,
         },
         "quality": model.fitted.quality,
     }

@@ -8,7 +8,7 @@ from tempfile import NamedTemporaryFile
 from app import files
 from app.domain.errors import Unavailable
 from app.domain.scratch import server_folder
-from app.service.service import RELOAD_WAIT_SECONDS, Service
+from app.service.site import RELOAD_WAIT_SECONDS, Site
 from app.service.transfers import ScaleRequest, Summary, import_files
 
 # Each upload takes disk space while it waits for its turn.
@@ -16,46 +16,42 @@ MOST_UPLOADS = 4
 
 
 async def import_upload(
-    service: Service,
+    site: Site,
     body: AsyncIterator[bytes],
     scale: ScaleRequest,
     options: files.ReadOptions,
     *,
     catalogue: bool,
 ) -> Summary:
-    service.health.require_database()
-    if service.uploads >= MOST_UPLOADS:
+    site.health.require_database()
+    if site.uploads >= MOST_UPLOADS:
         raise Unavailable(f"{MOST_UPLOADS} imports are under way; send this one when they are done")
 
     def show(share: float) -> None:
-        service.import_progress = share
+        site.import_progress = share
 
     def run(path: Path) -> dict[str, Summary]:
         """Imports take turns, so the progress is this one's for just as long as it runs."""
         ratings, items = (None, path) if catalogue else (path, None)
         try:
-            return import_files(
-                service.database, service.settings, ratings, items, scale, options, show
-            )
+            return import_files(site.database, site.settings, ratings, items, scale, options, show)
         finally:
-            service.import_progress = None
+            site.import_progress = None
 
-    service.uploads += 1
+    site.uploads += 1
     try:
         server_folder.restore()
         with NamedTemporaryFile(prefix="slopeone-upload-") as upload:
             async for part in body:
                 await asyncio.to_thread(upload.write, part)
             upload.flush()
-            summaries = await service.imports.run(run, Path(upload.name))
+            summaries = await site.executors.imports.run(run, Path(upload.name))
     except OSError as error:
         raise Unavailable(
             f"the upload could not be kept: {error.strerror}; send it again, "
             "or set the service's TMPDIR to a writable folder with room"
         ) from None
     finally:
-        service.uploads -= 1
-    await service.catch_up(
-        RELOAD_WAIT_SECONDS, "the file is stored, but not yet applied; see /stats"
-    )
+        site.uploads -= 1
+    await site.catch_up(RELOAD_WAIT_SECONDS, "the file is stored, but not yet applied; see /stats")
     return summaries.popitem()[1]

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from app.domain.errors import InvalidInput
 from app.domain.items import ItemUpdate
-from app.service.service import Service
+from app.service.site import Site
 from app.store import removal
 from app.store.records import dismissals, items, ratings
 from app.store.records.ratings import Deletion, Outcome, Rating
@@ -14,45 +14,43 @@ from app.store.transaction import Transaction
 T = TypeVar("T")
 
 
-async def rate(service: Service, rows: Sequence[Rating]) -> tuple[Outcome, int]:
-    await service.model()
-    return await service.writer.rate(rows)
+async def rate(site: Site, rows: Sequence[Rating]) -> tuple[Outcome, int]:
+    await site.model()
+    return await site.writer.rate(rows)
 
 
 async def delete_rating(
-    service: Service, user_id: str, item_id: str, time: int | None
+    site: Site, user_id: str, item_id: str, time: int | None
 ) -> tuple[Deletion, int]:
-    return await _run(service, lambda t: ratings.delete_rating(t, user_id, item_id, time))
+    return await _run(site, lambda t: ratings.delete_rating(t, user_id, item_id, time))
 
 
-async def dismiss(service: Service, user_id: str, item_id: str) -> int:
-    return (await _run(service, lambda t: dismissals.dismiss(t, user_id, item_id)))[1]
+async def dismiss(site: Site, user_id: str, item_id: str) -> int:
+    return (await _run(site, lambda t: dismissals.dismiss(t, user_id, item_id)))[1]
 
 
-async def undo_dismissal(service: Service, user_id: str, item_id: str) -> tuple[bool, int]:
-    return await _run(service, lambda t: dismissals.undo_dismissal(t, user_id, item_id))
+async def undo_dismissal(site: Site, user_id: str, item_id: str) -> tuple[bool, int]:
+    return await _run(site, lambda t: dismissals.undo_dismissal(t, user_id, item_id))
 
 
-async def erase_user(service: Service, user_id: str) -> tuple[bool, int]:
-    return await _run(service, lambda t: removal.erase_user(t, user_id))
+async def erase_user(site: Site, user_id: str) -> tuple[bool, int]:
+    return await _run(site, lambda t: removal.erase_user(t, user_id))
 
 
-async def merge_users(service: Service, source_id: str, target_id: str) -> int:
+async def merge_users(site: Site, source_id: str, target_id: str) -> int:
     if source_id == target_id:
         raise InvalidInput("from: a user cannot be merged into itself; name the guest's id")
-    return (await _run(service, lambda t: removal.merge_users(t, source_id, target_id)))[1]
+    return (await _run(site, lambda t: removal.merge_users(t, source_id, target_id)))[1]
 
 
-async def update_items(service: Service, updates: Sequence[ItemUpdate]) -> int:
-    return (await _run(service, lambda t: items.update_items(t, updates), len(updates)))[1]
+async def update_items(site: Site, updates: Sequence[ItemUpdate]) -> int:
+    return (await _run(site, lambda t: items.update_items(t, updates), len(updates)))[1]
 
 
-async def delete_item(service: Service, item_id: str, *, with_ratings: bool) -> tuple[bool, int]:
-    return await _run(service, lambda t: removal.delete_item(t, item_id, with_ratings=with_ratings))
+async def delete_item(site: Site, item_id: str, *, with_ratings: bool) -> tuple[bool, int]:
+    return await _run(site, lambda t: removal.delete_item(t, item_id, with_ratings=with_ratings))
 
 
-async def _run(
-    service: Service, action: Callable[[Transaction], T], rows: int = 1
-) -> tuple[T, int]:
-    await service.model()
-    return await service.writer.run(action, rows)
+async def _run(site: Site, action: Callable[[Transaction], T], rows: int = 1) -> tuple[T, int]:
+    await site.model()
+    return await site.writer.run(action, rows)

@@ -135,7 +135,11 @@ def test_an_address_with_several_hosts_finds_the_one_that_answers(postgres_site)
 @pytest.mark.parametrize("pooled", [False, True], ids=["direct", "through PgBouncer"])
 def test_writes_work_again_after_a_moment_of_read_only(postgres_site, cluster, pooled):
     site, name = postgres_site, postgres_site.database_url.rpartition("/")[2]
-    rating = {"user_id": "a", "item_id": "X", "rating": 3}
+
+    def writes():
+        rating = {"user_id": "a", "item_id": "X", "rating": 3}
+        return (api.post("/ratings", json=rating) for _ in range(60))
+
     with (
         pgbouncer(site.folder, cluster) if pooled else nullcontext(cluster.port) as port,
         psycopg.connect(cluster.url("postgres"), autocommit=True) as admin,
@@ -146,7 +150,7 @@ def test_writes_work_again_after_a_moment_of_read_only(postgres_site, cluster, p
         admin.execute(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name]
         )
-        eventually(lambda: "read-only" in api.post("/ratings", json=rating).text)
+        eventually(lambda: all("read-only" in answer.text for answer in writes()))
         admin.execute(f"ALTER DATABASE {name} RESET default_transaction_read_only")
-        eventually(lambda: all(api.post("/ratings", json=rating).is_success for _ in range(30)))
+        eventually(lambda: all(answer.is_success for answer in writes()))
         eventually(lambda: not api.stats()["degraded"])

@@ -12,7 +12,7 @@ import uvicorn
 
 from app.api.application import create_app
 from app.api.starting import Start
-from app.service.service import Service
+from app.service.site import Site
 from app.settings import Settings
 from tests.support.client import Client, eventually
 from tests.support.postgres import free_port
@@ -24,11 +24,11 @@ UVICORN = [sys.executable, "-m", "uvicorn", "app.main:app"]
 
 
 @contextmanager
-def serving(database_url, cache_dir, **settings):
-    """Gives a client, with the service behind it as `client.service`."""
+def serving(database_url, cache_dir, make_app=create_app, **settings):
+    """Gives a client, with the site behind it as `client.service`."""
     settings, failures = {"no_key": True, **settings}, []
-    service = Service(Settings(database_url=database_url, cache_dir=cache_dir, **settings))
-    app = create_app(lambda: service, Start(failures.append))
+    service = Site(Settings(database_url=database_url, cache_dir=cache_dir, **settings))
+    app = make_app(lambda: service, Start(failures.append))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", proxy_headers=False))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

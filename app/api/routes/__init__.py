@@ -2,6 +2,7 @@
 
 from app.api.routes import catalogue, imports, lists, operations, predictions, ratings, users
 
+# Paths are tried in this order, so the busiest come first.
 ROUTERS = [
-    module.routes for module in (ratings, lists, predictions, users, catalogue, imports, operations)
+    module.router for module in (lists, ratings, predictions, users, catalogue, imports, operations)
 ]

@@ -2,23 +2,25 @@
 
 from typing import Annotated
 
-from fastapi import Body, Query
+from fastapi import APIRouter, Body, Query
 from pydantic import Field, StrictBool, with_config
 from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
 from app.api.fields import CLOSED, Categories, Closed, Deleted, Id, Read, TextId, Title, Written
-from app.api.operation import Routes
+from app.api.light import hot
+from app.api.openapi import needs
+from app.api.routing import KeyedRoute
 from app.domain import limits
 from app.domain.errors import NotFound
 from app.domain.items import ItemUpdate
 from app.engine import browsing
 from app.engine.browsing import Item
 from app.engine.model import Model
-from app.service import writes
+from app.service import lookups, writes
 
-routes = Routes(tags=["catalogue"])
+router = APIRouter(tags=["catalogue"], route_class=KeyedRoute)
 _EXAMPLE = {"title": "Toy Story", "categories": ["Animation", "Comedy"], "hidden": False}
 
 
@@ -61,51 +63,52 @@ class Spread(TypedDict):
     spread: list[browsing.Bar]
 
 
-@routes.on("PUT", "/items/{item_id}", Access.FULL)
+@router.put("/items/{item_id}", **needs(Access.FULL, 413))
+@hot
 async def put_item(
     call: Call, item_id: TextId, body: Annotated[ItemFields, Body(examples=[_EXAMPLE])]
 ) -> Written:
     """Create or change an item."""
-    return {"position": await writes.update_items(call.service, [_update(item_id, body)])}
+    return {"position": await writes.update_items(call.site, [_update(item_id, body)])}
 
 
-@routes.on("POST", "/items", Access.FULL)
+@router.post("/items", **needs(Access.FULL, 413))
+@hot
 async def post_items(call: Call, body: NewItems) -> Written:
     """Create or change up to 10,000 items, all or none."""
     updates = [_update(item["item_id"], item) for item in body]
-    return {"position": await writes.update_items(call.service, updates)}
+    return {"position": await writes.update_items(call.site, updates)}
 
 
-@routes.on("GET", "/items", Access.READ)
+@router.get("/items", **needs(Access.READ))
 async def search_items(call: Call, query: Annotated[Search, Query()]) -> Items:
     """Search, hidden items too: an exact id first, then the most rated."""
-    model = await call.service.model(query.min_position)
-    lane = call.service.large_requests
-    return {"items": await lane.run(browsing.search, model, query.q, query.offset, query.limit)}
+    model = await call.site.model(query.min_position)
+    return {"items": await lookups.search(call.site, model, query.q, query.offset, query.limit)}
 
 
-@routes.on("GET", "/items/{item_id}", Access.READ, 404)
+@router.get("/items/{item_id}", **needs(Access.READ, 404))
+@hot
 async def get_item(call: Call, item_id: TextId, query: Annotated[Read, Query()]) -> Item:
     """An item, with the number and the mean of its ratings."""
-    model = await call.service.model(query.min_position)
+    model = await call.site.model(query.min_position)
     return browsing.describe(model, _key(model, item_id))
 
 
-@routes.on("GET", "/items/{item_id}/spread", Access.READ, 404)
+@router.get("/items/{item_id}/spread", **needs(Access.READ, 404))
 async def get_item_spread(call: Call, item_id: TextId, query: Annotated[Read, Query()]) -> Spread:
     """How often an item got each rating."""
-    model = await call.service.model(query.min_position)
-    lane = call.service.large_requests
-    return {"spread": await lane.run(browsing.item_spread, model, _key(model, item_id))}
+    model = await call.site.model(query.min_position)
+    return {"spread": await lookups.item_spread(call.site, model, _key(model, item_id))}
 
 
-@routes.on("DELETE", "/items/{item_id}", Access.FULL, 409)
+@router.delete("/items/{item_id}", **needs(Access.FULL, 409))
 async def delete_item(
     call: Call, item_id: TextId, query: Annotated[ItemDeletion, Query()]
 ) -> Deleted:
     """Remove an item. One that has ratings needs `delete_ratings`."""
     deleted, position = await writes.delete_item(
-        call.service, item_id, with_ratings=query.delete_ratings
+        call.site, item_id, with_ratings=query.delete_ratings
     )
     return {"deleted": deleted, "position": position}
 

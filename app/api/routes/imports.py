@@ -2,14 +2,15 @@
 
 from typing import Annotated, Any
 
-from fastapi import Query
+from fastapi import APIRouter, Query
 from pydantic import Field, field_validator
 
 from app import files
 from app.api.access import Access
 from app.api.call import Call
 from app.api.fields import Closed
-from app.api.operation import Routes
+from app.api.openapi import needs
+from app.api.routing import KeyedRoute
 from app.domain import limits
 from app.domain.errors import InvalidInput
 from app.domain.formats import DateOrder
@@ -17,7 +18,7 @@ from app.domain.scale import Scale
 from app.service.transfers import ScaleRequest, Summary
 from app.service.uploads import import_upload
 
-routes = Routes(tags=["imports"])
+router = APIRouter(tags=["imports"], route_class=KeyedRoute)
 _ANY_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
@@ -35,20 +36,20 @@ class ImportFlags(Closed):
     @classmethod
     def _two_numbers(cls, given: Any) -> list[str]:
         numbers = " ".join(given).replace(",", " ").split()
-        if len(numbers) != 2:
+        if given and len(numbers) != 2:
             raise ValueError("give the lowest and the highest rating, as in scale=0&scale=10")
         return numbers
 
 
-@routes.on(
-    "POST", "/imports", Access.FULL, 409, requestBody={"required": True, "content": _ANY_FILE}
+@router.post(
+    "/imports", **needs(Access.FULL, 409, 413, requestBody={"required": True, "content": _ANY_FILE})
 )
 async def import_file(call: Call, query: Annotated[ImportFlags, Query()]) -> Summary:
     """Load a file that `slopeone import` reads. The body is the file itself, not a form."""
     if call.header_values.get(b"content-type", b"").startswith(b"multipart/"):
         raise InvalidInput("the body must be the file itself, as from `curl --data-binary @FILE`")
     return await import_upload(
-        call.service,
+        call.site,
         call.parts(limits.UPLOAD_BYTES),
         ScaleRequest(Scale.between(*query.scale) if query.scale else None, query.force),
         files.ReadOptions.of(query.columns, query.skip_bad_rows, query.date_order),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Annotated, NotRequired, Self, get_args
 
-from fastapi import Query
+from fastapi import APIRouter, Query
 from pydantic import Field, model_validator, with_config
 from typing_extensions import TypedDict
 
@@ -22,8 +22,10 @@ from app.api.fields import (
     TextId,
     latest,
 )
-from app.api.operation import Routes
+from app.api.light import hot
+from app.api.openapi import needs
 from app.api.routes.ratings import thousandths_on
+from app.api.routing import KeyedRoute
 from app.domain import limits, times
 from app.engine import pipeline as lists
 from app.engine.model import Model
@@ -33,7 +35,7 @@ from app.engine.rules.filters import ListQuery
 from app.engine.selection import Source
 from app.service import reads
 
-routes = Routes(tags=["lists"])
+router = APIRouter(tags=["lists"], route_class=KeyedRoute)
 _format_time = lru_cache(maxsize=1)(times.format_time)
 
 
@@ -110,23 +112,25 @@ class ItemList(TypedDict):
     items: list[Entry]
 
 
-@routes.on("GET", "/users/{user_id}/recommendations", Access.READ)
+@router.get("/users/{user_id}/recommendations", **needs(Access.READ))
+@hot
 async def get_recommendations(
     call: Call, user_id: TextId, query: Annotated[PersonalFilters, Query()]
 ) -> ItemList:
     """A page of a user's list. An unknown user gets one too."""
-    model = await call.service.model(query.min_position)
-    algorithm = query.algorithm or call.service.settings.algorithm
+    model = await call.site.model(query.min_position)
+    algorithm = query.algorithm or call.site.settings.algorithm
     return await _recommend(call, model, query.for_engine(algorithm, user_id))
 
 
-@routes.on("POST", "/recommendations", Access.READ)
+@router.post("/recommendations", **needs(Access.READ, 413))
+@hot
 async def post_recommendations(
     call: Call, query: Annotated[Read, Query()], body: ListRequest
 ) -> ItemList:
     """A list for a guest's ratings, or a ranking of given candidates."""
-    model = await call.service.model(latest(query, body))
-    wanted = body.for_engine(body.algorithm or call.service.settings.algorithm, body.user_id)
+    model = await call.site.model(latest(query, body))
+    wanted = body.for_engine(body.algorithm or call.site.settings.algorithm, body.user_id)
     values = thousandths_on(model.scale, [row["rating"] for row in body.ratings], "ratings", None)
     newest_first: dict[str, int] = {}
     for row, value in zip(reversed(body.ratings), reversed(values), strict=True):
@@ -138,13 +142,14 @@ async def post_recommendations(
     return await _recommend(call, model, wanted)
 
 
-@routes.on("GET", "/items/{item_id}/similar", Access.READ)
+@router.get("/items/{item_id}/similar", **needs(Access.READ))
+@hot
 async def get_similar(
     call: Call, item_id: TextId, query: Annotated[SimilarFilters, Query()]
 ) -> ItemList:
     """An item's neighbours. For an unknown item, `auto` gives popular ones."""
-    model = await call.service.model(query.min_position)
-    default = call.service.settings.algorithm
+    model = await call.site.model(query.min_position)
+    default = call.site.settings.algorithm
     algorithm = query.algorithm or (default if default in get_args(SimilarityAlgorithm) else AUTO)
     wanted = query.for_engine(algorithm, query.user_id)
     answer = await _answer(call, model, wanted, partial(lists.similar, item_id=item_id))
@@ -152,13 +157,15 @@ async def get_similar(
     return answer
 
 
-@routes.on("GET", "/popular", Access.READ)
+@router.get("/popular", **needs(Access.READ))
+@hot
 async def get_popular(call: Call, query: Annotated[SharedFilters, Query()]) -> ItemList:
     """The best loved items of all time."""
     return await _best_loved(call, query, Source.POPULAR)
 
 
-@routes.on("GET", "/trending", Access.READ)
+@router.get("/trending", **needs(Access.READ))
+@hot
 async def get_trending(call: Call, query: Annotated[SharedFilters, Query()]) -> ItemList:
     """The best loved items of late."""
     return await _best_loved(call, query, Source.TRENDING)
@@ -166,12 +173,12 @@ async def get_trending(call: Call, query: Annotated[SharedFilters, Query()]) -> 
 
 async def _recommend(call: Call, model: Model, query: ListQuery) -> ItemList:
     answer = await _answer(call, model, query, lists.recommend)
-    call.metrics.lists[answer["items"][0]["source"] if answer["items"] else "empty"] += 1
+    call.running.metrics.lists[answer["items"][0]["source"] if answer["items"] else "empty"] += 1
     return answer
 
 
 async def _best_loved(call: Call, filters: SharedFilters, source: Source) -> ItemList:
-    model = await call.service.model(filters.min_position)
+    model = await call.site.model(filters.min_position)
     query = filters.for_engine(AUTO, filters.user_id)
     answer = await _answer(call, model, query, partial(lists.best_loved, source=source))
     answer["algorithm"] = source.name.lower()
@@ -186,5 +193,5 @@ async def _answer(
         "algorithm": query.algorithm,
         "position": model.mark.position,
         "refreshed_at": _format_time(model.refreshed_at),
-        "items": await reads.make_list(call.service, model, query, make),
+        "items": await reads.make_list(call.site, model, query, make),
     }

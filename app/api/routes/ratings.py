@@ -2,7 +2,7 @@
 
 from typing import Annotated, NotRequired
 
-from fastapi import Body, Query
+from fastapi import APIRouter, Body, Query
 from pydantic import Discriminator, Field, Tag, with_config
 from typing_extensions import TypedDict
 
@@ -10,15 +10,17 @@ from app.api.access import Access
 from app.api.call import Call
 from app.api.errors import MANY, ONE, InvalidFields
 from app.api.fields import CLOSED, Closed, Deleted, Id, RatingValue, Read, TextId, Time, Written
-from app.api.operation import Routes
+from app.api.light import hot
+from app.api.openapi import needs
 from app.api.paging import Paged
+from app.api.routing import KeyedRoute
 from app.domain import limits
 from app.domain.errors import InvalidInput
 from app.domain.scale import Scale
 from app.engine import browsing
-from app.service import writes
+from app.service import lookups, writes
 
-routes = Routes(tags=["ratings"])
+router = APIRouter(tags=["ratings"], route_class=KeyedRoute)
 
 
 @with_config(CLOSED)
@@ -72,42 +74,42 @@ def thousandths_on(scale: Scale, ratings: list[float], *place: str | int | None)
     return values
 
 
-@routes.on("GET", "/scale", Access.READ)
+@router.get("/scale", **needs(Access.READ))
 async def get_scale(call: Call, query: Annotated[Read, Query()]) -> RatingScale:
     """The lowest and the highest rating."""
-    scale = (await call.service.model(query.min_position)).scale
+    scale = (await call.site.model(query.min_position)).scale
     return {"minimum": scale.minimum, "maximum": scale.maximum}
 
 
-@routes.on("POST", "/ratings", Access.FULL)
+@router.post("/ratings", **needs(Access.FULL, 413))
+@hot
 async def post_ratings(call: Call, body: NewRatings) -> RatingsWritten:
     """Store one rating, or up to 10,000 whole or not at all. The next read reflects them."""
     rows, place = (body, [None]) if isinstance(body, list) else ([body], [])
-    scale = (await call.service.model()).scale
+    scale = (await call.site.model()).scale
     values = thousandths_on(scale, [row["rating"] for row in rows], *place)
     ratings = [
         (row["user_id"], row["item_id"], value, row.get("timestamp"))
         for row, value in zip(rows, values, strict=True)
     ]
-    (accepted, stale), position = await writes.rate(call.service, ratings)
+    (accepted, stale), position = await writes.rate(call.site, ratings)
     return {"accepted": accepted, "stale": stale, "position": position}
 
 
-@routes.on("GET", "/users/{user_id}/ratings", Access.FULL)
+@router.get("/users/{user_id}/ratings", **needs(Access.FULL))
 async def list_ratings(
     call: Call, user_id: TextId, query: Annotated[Paged, Query()]
 ) -> RatingsPage:
     """A user's ratings, by item id."""
-    model = await call.service.model(query.min_position)
-    lane, limit = call.service.large_requests, query.limit + 1
-    rows = await lane.run(browsing.ratings_of, model, user_id, query.after, limit)
+    model = await call.site.model(query.min_position)
+    rows = await lookups.ratings_of(call.site, model, user_id, query.after, query.limit + 1)
     return {"items": rows[: query.limit], "next_cursor": query.next_cursor(rows)}
 
 
-@routes.on("DELETE", "/users/{user_id}/ratings/{item_id}", Access.FULL)
+@router.delete("/users/{user_id}/ratings/{item_id}", **needs(Access.FULL))
 async def delete_rating(
     call: Call, user_id: TextId, item_id: TextId, query: Annotated[Deletion, Query()]
 ) -> RatingDeleted:
     """Delete a rating. Repeating it is harmless."""
-    outcome, position = await writes.delete_rating(call.service, user_id, item_id, query.timestamp)
+    outcome, position = await writes.delete_rating(call.site, user_id, item_id, query.timestamp)
     return {"deleted": outcome.deleted, "stale": outcome.stale, "position": position}

@@ -2,20 +2,22 @@
 
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import APIRouter, Query
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
 from app.api.fields import Closed, Deleted, Id, Read, TextId, Written
-from app.api.operation import Routes
+from app.api.light import hot
+from app.api.openapi import needs
 from app.api.paging import Paged
+from app.api.routing import KeyedRoute
 from app.domain import limits
 from app.engine import browsing
-from app.service import writes
+from app.service import lookups, writes
 
-routes = Routes(tags=["users"])
+router = APIRouter(tags=["users"], route_class=KeyedRoute)
 
 
 class Merge(Closed):
@@ -43,48 +45,46 @@ class AllAtOnce(Paged):
     limit: int = Field(limits.BATCH_ROWS, ge=1, le=limits.BATCH_ROWS)
 
 
-@routes.on("GET", "/users", Access.FULL)
+@router.get("/users", **needs(Access.FULL))
 async def list_users(call: Call, query: Annotated[Top, Query()]) -> Users:
     """The users with the most ratings."""
-    model = await call.service.model(query.min_position)
-    return {
-        "items": await call.service.large_requests.run(browsing.most_active, model, query.limit)
-    }
+    model = await call.site.model(query.min_position)
+    return {"items": await lookups.most_active(call.site, model, query.limit)}
 
 
-@routes.on("DELETE", "/users/{user_id}", Access.FULL)
+@router.delete("/users/{user_id}", **needs(Access.FULL))
 async def erase_user(call: Call, user_id: TextId) -> Deleted:
     """Erase a user's ratings, dismissals and id. Older rows stay out; a new write is a new user."""
-    deleted, position = await writes.erase_user(call.service, user_id)
+    deleted, position = await writes.erase_user(call.site, user_id)
     return {"deleted": deleted, "position": position}
 
 
-@routes.on("POST", "/users/{user_id}/merge", Access.FULL)
+@router.post("/users/{user_id}/merge", **needs(Access.FULL, 413))
+@hot
 async def merge_user(call: Call, user_id: TextId, body: Merge) -> Written:
     """Move a guest's ratings and dismissals here, the later time winning, and erase the guest."""
-    return {"position": await writes.merge_users(call.service, body.source, user_id)}
+    return {"position": await writes.merge_users(call.site, body.source, user_id)}
 
 
-@routes.on("PUT", "/users/{user_id}/dismissed/{item_id}", Access.FULL)
+@router.put("/users/{user_id}/dismissed/{item_id}", **needs(Access.FULL, 413))
 async def dismiss_item(call: Call, user_id: TextId, item_id: TextId) -> Written:
     """Not interested: keep an item out of this user's lists."""
-    return {"position": await writes.dismiss(call.service, user_id, item_id)}
+    return {"position": await writes.dismiss(call.site, user_id, item_id)}
 
 
-@routes.on("DELETE", "/users/{user_id}/dismissed/{item_id}", Access.FULL)
+@router.delete("/users/{user_id}/dismissed/{item_id}", **needs(Access.FULL))
 async def undo_dismissal(call: Call, user_id: TextId, item_id: TextId) -> Deleted:
     """Let a dismissed item into this user's lists again."""
-    deleted, position = await writes.undo_dismissal(call.service, user_id, item_id)
+    deleted, position = await writes.undo_dismissal(call.site, user_id, item_id)
     return {"deleted": deleted, "position": position}
 
 
-@routes.on("GET", "/users/{user_id}/dismissed", Access.FULL)
+@router.get("/users/{user_id}/dismissed", **needs(Access.FULL))
 async def list_dismissed(
     call: Call, user_id: TextId, query: Annotated[AllAtOnce, Query()]
 ) -> DismissalsPage:
     """What a user has dismissed, by item id."""
-    model = await call.service.model(query.min_position)
-    lane, limit = call.service.large_requests, query.limit + 1
-    item_ids = await lane.run(browsing.dismissed_by, model, user_id, query.after, limit)
+    model = await call.site.model(query.min_position)
+    item_ids = await lookups.dismissed_by(call.site, model, user_id, query.after, query.limit + 1)
     rows: list[Dismissal] = [{"item_id": item_id} for item_id in item_ids]
     return {"items": rows[: query.limit], "next_cursor": query.next_cursor(rows)}
