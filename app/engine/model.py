@@ -11,13 +11,14 @@ from app.domain.changes import Changes, LogPosition
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.auto import Auto
 from app.engine.data.catalogue import Catalogue
 from app.engine.data.dismissals import Dismissals
+from app.engine.data.live import Live
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
 from app.engine.data.user_ids import UserIds
 from app.engine.fitted import Fitted
+from app.engine.rating.factorisation import ItemMeans
 from app.engine.rating.tables import Tables
 
 
@@ -31,7 +32,8 @@ class Model:
     catalogue: Catalogue
     ratings: Ratings
     tables: Tables
-    auto: Auto
+    fitted: Fitted
+    live: Live
     dismissed: Dismissals = field(default_factory=Dismissals)
     refreshed_at: int = NO_TIME
     # Running counts: of changed ratings, of those that `auto` was fitted on, and of erasures.
@@ -46,10 +48,21 @@ class Model:
         users.learn(everything.users)
         catalogue = Catalogue().updated(everything.items)
         ratings = Ratings.build(everything.ratings, len(users.ids), len(catalogue))
-        auto = Auto.start(ratings, everything.scale, fitted)
+        if fitted.n_items > ratings.n_items:
+            # Tables from other data would send the kernels past the ends of their arrays.
+            fitted = Fitted.empty()
+        live = Live.start(ratings, everything.scale)
         dismissed = Dismissals().after(everything.dismissals)
         return cls(
-            everything.mark, everything.scale, users, catalogue, ratings, tables, auto, dismissed
+            everything.mark,
+            everything.scale,
+            users,
+            catalogue,
+            ratings,
+            tables,
+            fitted,
+            live,
+            dismissed,
         )
 
     def after(self, changes: Changes) -> "Model":
@@ -63,16 +76,16 @@ class Model:
             rows = rows[np.unique(rows.pairs(), return_index=True)[1]]
         edit = self.ratings.apply(rows, len(self.users.ids), len(catalogue))
         if changes.scale == self.scale:
-            auto, edits = self.auto.after(edit), len(edit.rows)
+            live, edits = self.live.after(edit, self.scale), len(edit.rows)
         else:
-            auto, edits = Auto.start(edit.after, changes.scale, self.auto.fitted), edit.after.count
+            live, edits = Live.start(edit.after, changes.scale), edit.after.count
         return replace(
             self,
             mark=changes.mark,
             scale=changes.scale,
             catalogue=catalogue,
             ratings=edit.after,
-            auto=auto,
+            live=live,
             dismissed=self.dismissed.after(changes.dismissals, erased, deleted),
             edits=self.edits + edits,
             erasures=self.erasures + len(orphans),
@@ -82,16 +95,19 @@ class Model:
         """With tables fitted on `source`, unless it is of another load or the present are newer."""
         if source.users is not self.users or source.edits < self.fitted_edits:
             return self
-        auto = self.auto.refitted(fitted, self.ratings)
-        return replace(self, auto=auto, refreshed_at=moment, fitted_edits=source.edits)
-
-    @property
-    def fitted(self) -> Fitted:
-        return self.auto.fitted
+        if fitted.scale == self.scale and fitted.scale_in_use != self.live.scale:
+            live = Live.start(self.ratings, self.scale)
+        else:
+            live = self.live.tidied()
+        return replace(
+            self, fitted=fitted, live=live, refreshed_at=moment, fitted_edits=source.edits
+        )
 
     @property
     def unfitted(self) -> int:
-        return self.edits - self.fitted_edits
+        """How many ratings have changed since the fit. With another scale, all have."""
+        edits = self.edits - self.fitted_edits
+        return edits if self.fitted.scale in (None, self.scale) else max(edits, self.ratings.count)
 
     @cached_property
     def existing(self) -> Bools:
@@ -99,12 +115,13 @@ class Model:
         return (self.ratings.by_item.size > 0) | self.catalogue.listed
 
     @cached_property
-    def visible(self) -> Bools:
-        return self.existing & ~self.catalogue.hidden
+    def means(self) -> ItemMeans:
+        return ItemMeans.of(self.ratings, self.scale)
 
     def item_key(self, item_id: str) -> int | None:
         key = self.catalogue.key(item_id)
-        return key if key is not None and self.existing[key] else None
+        exists = key is not None and (self.ratings.by_item.size[key] or self.catalogue.listed[key])
+        return key if exists else None
 
     def profile(self, user_id: str | None) -> Profile:
         return self.ratings.profile(None if user_id is None else self.users.keys.get(user_id))

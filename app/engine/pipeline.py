@@ -1,99 +1,113 @@
-"""Lists: recommendations, similar items, and the best loved."""
+"""Every list: profile → sources → candidates → ranker → rules → page.
 
-from collections.abc import Callable
+`rank` runs an algorithm's stages on a page, for serving and for `evaluate` alike. The filter goes
+with the page, so every stage applies it before its cut.
+"""
+
+from typing import NotRequired
 
 import numpy as np
+from typing_extensions import TypedDict
 
+from app.domain import times
 from app.domain.arrays import Floats
+from app.domain.scale import THOUSANDTHS
+from app.engine.algorithms import ALGORITHM_TABLE, by_factors
 from app.engine.data.profile import Profile
-from app.engine.data.ratings import Ratings
 from app.engine.model import Model
-from app.engine.page import Entry, Page
-from app.engine.predictions import AUTO
-from app.engine.rating import FORMULAS, item_cosine
-from app.engine.rules.filters import ListQuery
-from app.engine.selection import Source
+from app.engine.page import Page
+from app.engine.predictions import held_to_scale, shown
+from app.engine.query import ListQuery
+from app.engine.rating.baseline import UNKNOWN_ITEM
+from app.engine.selection import top_places
 
-# In `auto` nearly every rating adds a trace. Below this share of the largest, it is no reason.
-LEAST_REASON = 0.2
+REASONS = 3
+
+
+class Reason(TypedDict):
+    item_id: str
+    rating: float
+
+
+class Entry(TypedDict):
+    item_id: str
+    score: float | None
+    predicted_rating: float
+    source: str
+    title: str | None
+    because: NotRequired[list[Reason]]
 
 
 def recommend(model: Model, query: ListQuery) -> list[Entry]:
-    page = Page(model, query)
-    ratings, profile = model.ratings, page.profile
-    if query.algorithm == AUTO:
-        items, scores, sources, predicted = model.auto.rank(
-            ratings, profile, page.allowed, model.catalogue.id_rank, query.depth
+    return entries(rank(model, query, profile_for(model, query)))
+
+
+def profile_for(model: Model, query: ListQuery) -> Profile:
+    stored = model.profile(query.user_id)
+    if not query.ratings:
+        return stored
+    keys = map(model.catalogue.key, query.ratings)
+    known = [pair for pair in zip(keys, query.ratings.values(), strict=True) if pair[0] is not None]
+    items, values = np.array(known, np.int32).reshape(-1, 2).T.copy()
+    # They are the newest ratings there are, as if posted one after the other just now.
+    moments = max(times.now(), model.ratings.latest) + np.arange(1, len(items) + 1)
+    given = Profile(items, values, moments, len(query.ratings), sum(query.ratings.values()))
+    return stored.overlaid(given)
+
+
+def rank(model: Model, query: ListQuery, profile: Profile) -> Page:
+    algorithm, page = ALGORITHM_TABLE[query.algorithm], Page(model, query, profile)
+    page.fill(algorithm.for_user if query.similar_to is None else algorithm.for_item)
+    return page
+
+
+def entries(page: Page) -> list[Entry]:
+    model, query, first = page.model, page.query, page.query.offset
+    algorithm, for_user = ALGORITHM_TABLE[query.algorithm], query.similar_to is None
+    keys, scores = page.items[first:], shown(page.scores[first:])
+    raw = scores if for_user and algorithm.scores_are_ratings else shown(_predicted(page, keys))
+    ids, records = model.catalogue.ids, model.catalogue.entries
+    listed: list[Entry] = [
+        {
+            "item_id": page.strangers[place] if key == UNKNOWN_ITEM else ids[key],
+            "score": score,
+            "predicted_rating": rating,
+            "source": origin,
+            "title": record.title if (record := records.get(key)) else None,
+        }
+        for place, key, score, rating, origin in zip(
+            range(first, first + len(keys)),
+            keys,
+            scores,
+            held_to_scale(model, page.profile, keys, raw),
+            page.origins[first:],
+            strict=True,
         )
-        page.add(items, scores, sources.tolist())
-        page.predicted = predicted.tolist()
-        page.fill_with_new()
-        return page.entries(_lifts(model, profile) if query.explain else None)
-    formula = FORMULAS[query.algorithm]
-    page.rank_exactly(lambda keys: formula.scores(ratings, model.tables, profile, keys).values)
-    page.append_remaining_candidates()
-    page.predicted = page.scores
-    return page.entries(
-        explain=lambda item: formula.terms(ratings, model.tables, profile, item).shares,
-    )
+    ]
+    if query.explain:
+        explain = algorithm.explain if for_user and len(page.profile.items) else None
+        for entry, key in zip(listed, keys, strict=True):
+            explained = explain is not None and entry["score"] is not None
+            entry["because"] = _reasons(page, explain(page, key)) if explain and explained else []
+    return listed
 
 
-def similar(model: Model, query: ListQuery, item_id: str) -> list[Entry]:
-    """Neighbours; `auto` goes on with items of the same categories, then popular and new ones."""
-    page = Page(model, query)
-    ratings, item = model.ratings, model.item_key(item_id)
-    if item is not None:
-        page.allowed[item] = False
-    if query.algorithm != AUTO:
-        if item is not None:
-            page.rank_exactly(lambda keys: item_cosine.neighbours(ratings, item, keys))
-        return page.entries()
-    if item is not None:
-        items, scores = model.auto.similar(
-            ratings, item, page.allowed, model.catalogue.id_rank, query.depth
-        )
-        page.add(items, scores, [Source.PERSONAL] * len(items))
-        page.fill(lambda: _category_overlap(model, item), Source.POPULAR)
-    page.fill(lambda: _rated_only(ratings, _relative_popularity(model)), Source.POPULAR)
-    page.fill_with_new()
-    return page.entries()
+def _predicted(page: Page, keys: list[int]) -> list[float]:
+    items = np.array(keys, np.int32)
+    if not page.strangers:
+        raw = by_factors(page.request, items)
+    else:
+        raw, known = np.full(len(items), np.nan), items != UNKNOWN_ITEM
+        raw[known] = by_factors(page.request, items[known])
+    values: list[float] = raw.tolist()
+    return values
 
 
-def best_loved(model: Model, query: ListQuery, source: Source) -> list[Entry]:
-    """Of all time for Source.POPULAR, and of late for Source.TRENDING."""
-    page = Page(model, query)
-    measure = model.auto.trending if source is Source.TRENDING else model.auto.popular
-    page.fill(lambda: _rated_only(model.ratings, measure(model.ratings)), source)
-    page.fill_with_new()
-    return page.entries()
-
-
-def _lifts(model: Model, profile: Profile) -> Callable[[int], Floats]:
-    contributions = model.auto.explainer(profile)
-
-    def lifts(item: int) -> Floats:
-        shares = contributions(item)
-        return np.where(shares > LEAST_REASON * shares.max(initial=0), shares, np.nan)
-
-    return lifts
-
-
-def _rated_only(ratings: Ratings, scores: Floats) -> Floats:
-    return np.where(ratings.by_item.size, scores, np.nan)
-
-
-def _relative_popularity(model: Model) -> Floats:
-    popular = model.auto.popular(model.ratings)
-    return popular / (np.abs(popular).max(initial=0) or 1)
-
-
-def _category_overlap(model: Model, item: int) -> Floats:
-    """The Jaccard index of the categories, with popularity to break its many ties."""
-    catalogue = model.catalogue
-    categories = catalogue.record(item).categories
-    shared = np.zeros(len(catalogue))
-    for category in categories:
-        shared[catalogue.in_category(category)] += 1
-    shared[shared == 0] = np.nan
-    overlap = shared / (catalogue.category_counts + len(categories) - shared)
-    return overlap + _relative_popularity(model) / 1_000
+def _reasons(page: Page, shares: Floats) -> list[Reason]:
+    """A hidden item is never named."""
+    catalogue, (items, values, *_) = page.model.catalogue, page.profile
+    shares = np.where(catalogue.hidden[items], np.nan, shares)
+    return [
+        {"item_id": catalogue.ids[items[at]], "rating": int(values[at]) / THOUSANDTHS}
+        for at in top_places(shares, items, catalogue.id_rank, REASONS)
+    ]

@@ -6,15 +6,16 @@ from typing import Literal, cast
 import numpy as np
 from typing_extensions import TypedDict
 
+from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.scale import THOUSANDTHS
+from app.engine.algorithms import ALGORITHM_TABLE
 from app.engine.data.profile import Profile
 from app.engine.model import Model
-from app.engine.rating import FORMULAS, pairs
+from app.engine.rating import pairs
 from app.engine.rating.baseline import UNKNOWN_ITEM, baseline
-from app.engine.rating.formula import estimate
 
 AUTO = "auto"
-ALGORITHMS = (AUTO, *FORMULAS)
+ALGORITHMS = tuple(name for name, algorithm in ALGORITHM_TABLE.items() if algorithm.predict)
 # The table and two hops add the same terms in different orders. This hides the last bits.
 _SHOWN = 1e10
 
@@ -41,6 +42,15 @@ def predict(model: Model, algorithm: str, wanted: Sequence[tuple[str, str]]) -> 
         for answer in _predict_for(model, algorithm, user_id, list(item_ids))
     }
     return [answers[pair] for pair in wanted]
+
+
+def raw_predictions(
+    model: Model, algorithm: str, profile: Profile, items: Int32s
+) -> tuple[Floats, Floats | Int64s]:
+    """NaN with no evidence, and the support of each."""
+    predictor = ALGORITHM_TABLE[algorithm].predict
+    assert predictor is not None
+    return predictor(model, profile, items)
 
 
 def held_to_scale(
@@ -82,11 +92,7 @@ def _predict_for(
     items = np.array(keys, np.int32)
     known = np.flatnonzero(items != UNKNOWN_ITEM)
     raw, support = np.full(len(items), np.nan), np.zeros(len(items), np.int64)
-    if algorithm == AUTO:
-        raw[known], support[known] = model.auto.predict(model.ratings, profile, items[known])
-    else:
-        found = estimate(FORMULAS[algorithm], model.ratings, model.tables, profile, items[known])
-        raw[known], support[known] = found.values, found.support()
+    raw[known], support[known] = raw_predictions(model, algorithm, profile, items[known])
     rated = profile.items == keys[0] if len(keys) == 1 else np.isin(profile.items, items)
     own = dict(zip(profile.items[rated].tolist(), profile.values[rated].tolist(), strict=True))
     values = shown(raw.tolist())

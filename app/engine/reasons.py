@@ -1,53 +1,28 @@
-"""Reasons: what each of the user's ratings adds to an item's score."""
+"""Reasons: for a listed item, a share for each entry of the profile, or NaN where it is none."""
 
 import numpy as np
 
-from app.domain.arrays import Floats, Int32s, Int64s
-from app.engine.compiled import kernel
-from app.engine.data.interactions import Singles
-from app.engine.data.profile import Profile
-from app.engine.ranking import candidates as signals
-from app.engine.ranking.ranker import logits
-from app.engine.ranking.scoring import Scoring
-from app.engine.sources import transitions as sequels
-from app.engine.sources.neighbours import Table
+from app.domain.arrays import Floats
+from app.engine.data.interactions import are_liked
+from app.engine.page import Page
+from app.engine.rating.formula import Formula
+from app.engine.selection import top_places
+from app.engine.sources.similar import similarities
+
+# A reason must be among this many of the listed item's similar items: about a page of them.
+NEAR_NEIGHBOURS = 20
 
 
-def contributions(scoring: Scoring, profile: Profile, item: int) -> Floats:
-    """The blend scores the item again without each rating's part of the signals."""
-    fitted, live = scoring.fitted, scoring.live
-    values, units, order, weights = scoring.reading
-    parts = np.zeros((len(signals.SIGNALS), len(profile.items)), np.float32)
-    _linked_parts(fitted.table, signals.SOURCES, profile.items, weights, item, parts[: len(values)])
-    for entry in order[-sequels.ECHO_ITEMS :]:
-        heard = np.zeros((2, values.shape[1]), np.float32)
-        signals.listen(live, profile, weights, np.array([entry]), heard)
-        parts[signals.ECHOES : signals.TRENDS, entry] = heard[:, item]
-    parts[: len(units)] *= units[:, None]
-
-    linked = np.flatnonzero(parts.any(axis=0))
-    copies = np.full(len(linked) + 1, item, np.int32)
-    scaled = scoring.signals(copies)
-    scaled[:, 1:] -= parts[:, linked]
-    scores = logits(fitted.blend, scoring.features(copies, scaled), scoring.context)
-    shares = np.zeros(len(profile.items))
-    shares[linked] = scores[0] - scores[1:]
+def liked_neighbours(page: Page, item: int) -> Floats:
+    """The user's liked items among the item's own near neighbours, by their similarity."""
+    model, profile = page.model, page.profile
+    others, scores = similarities(model.fitted, model.live, item)
+    near = top_places(scores, others, model.catalogue.id_rank, NEAR_NEIGHBOURS)
+    _, own, found = np.intersect1d(profile.items, others[near], True, return_indices=True)
+    shares = np.full(len(profile.items), np.nan)
+    shares[own] = np.where(are_liked(profile.values[own], model.scale), scores[near][found], np.nan)
     return shares
 
 
-@kernel
-def _linked_parts(
-    table: Table, sources: Int64s, items: Int32s, weights: Singles, target: int, parts: Singles
-) -> None:
-    for signal in range(len(parts)):
-        source, weighing = sources[signal, 0], sources[signal, 1]
-        if source == signals.NOT_A_TABLE:
-            continue
-        most = signals.links_to_follow(weights[weighing])
-        for entry in range(len(items)):
-            item, weight = items[entry], weights[weighing, entry]
-            if weight != 0 and item + 1 < table.starts.shape[1]:
-                first = table.starts[source, item]
-                for link in range(first, min(table.starts[source, item + 1], first + most)):
-                    if table.items[link] == target:
-                        parts[signal, entry] = weight * table.weights[link]
+def terms_of(formula: Formula, page: Page, item: int) -> Floats:
+    return formula.terms(page.model.ratings, page.model.tables, page.profile, item).shares

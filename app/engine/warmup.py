@@ -4,30 +4,58 @@ from functools import cache
 
 import numpy as np
 
+from app.domain.changes import Changes, LogPosition
+from app.domain.items import ItemRecord
 from app.domain.rows import RatingRows
-from app.engine import warming
+from app.domain.scale import DEFAULT_SCALE
+from app.engine.data.interactions import newest
 from app.engine.data.ratings import Ratings
-from app.engine.data.user_ids import UserIds
+from app.engine.fitted import Fitted
+from app.engine.fitting import fit
+from app.engine.model import Model
+from app.engine.pipeline import recommend
+from app.engine.query import ListQuery
+from app.engine.ranking.validation import ValidationSplit
 from app.engine.rating import FORMULAS
 from app.engine.rating.tables import CELL_BYTES, DeviationTable, Layout, Tables
-from app.engine.selection import best
 
 
 @cache
 def warm_up() -> None:
+    warm_up_lists()
+    warm_up_formulas()
+
+
+def warm_up_lists() -> None:
+    """Load, fit, change and list a tiny site."""
+    scale, size = DEFAULT_SCALE, 8
+    users, items = np.divmod(np.arange(size * size), size)
+    values = np.where((users + items) % 3, scale.high, scale.low)
+    rows, mark = RatingRows.of(users, items, values, np.arange(len(users))), LogPosition(0, 0)
+    names: dict[int, str | None] = {key: str(key) for key in range(size)}
+    records = {
+        key: ItemRecord(key, name, categories=("all",), listed=True) for key, name in names.items()
+    }
+    model = Model.load(
+        Changes(mark, scale, names, records, {}, rows[:-3]), Tables(0), Fitted.empty()
+    )
+    model = model.refitted(fit(model.ratings, scale, model.fitted), model, 0)
+    model = model.after(Changes(mark, scale, ratings=rows[-3:-2]))
+    ValidationSplit.choose(model.ratings, scale, newest(model.ratings, len(rows))).remaining()
+    recommend(model, ListQuery(user_id=names[size - 1], explain=True))
+    recommend(model, ListQuery(similar_to="0", candidates=["1"], category=["all"]))
+
+
+def warm_up_formulas() -> None:
     users, items = np.divmod(np.arange(9), 3)
     before = Ratings.build(RatingRows.of(users, items, 1_000 + 1_000 * items, users))
     ratings = before.apply(RatingRows.of([3, 3], [3, 4], [1_000, 2_000], [3, 3])).after
     ratings.rows()
-    UserIds().learn({0: "user"})
     everything = np.arange(ratings.n_items, dtype=np.int32)
-    wanted = np.ones(ratings.n_items, np.bool_)
     for cell_bytes in CELL_BYTES:
         tables = Tables(0, DeviationTable(before, Layout(everything[:2], 2, 1_000, cell_bytes)))
         for formula in FORMULAS.values():
             # User 0 shares many raters, so the second hop goes by item; user 3's goes by user.
             for user in (0, 3):
-                scores = formula.scores(ratings, tables, ratings.profile(user), everything).values
+                formula.scores(ratings, tables, ratings.profile(user), everything)
                 formula.terms(ratings, tables, ratings.profile(user), 0)
-    best(scores, wanted, everything, 1)
-    warming.warm_up()

@@ -15,9 +15,9 @@ from app.engine.fitted import Fitted
 from app.engine.fitting import fit
 from app.engine.model import Model
 from app.engine.pipeline import recommend
+from app.engine.query import ListQuery
 from app.engine.rating import FORMULAS
 from app.engine.rating.tables import Tables
-from app.engine.rules.filters import ListQuery
 from app.engine.warmup import warm_up
 from benchmarks.speed import stage
 from benchmarks.speed.report import mean_milliseconds, seconds, show

@@ -37,6 +37,7 @@ def test_overview_shows_counts_charts_and_quality_and_follows_new_ratings(page, 
     )
     quality = shop.stats()["quality"]
     expect(page.card("List quality")).to_contain_text(quality["measure"])
+    expect(page.card("List quality")).to_contain_text(quality["best_source"]["name"])
     expect(page.card("List quality")).to_contain_text(f"{quality['cases']} case")
     expect(page.card("Worker")).to_contain_text("Up to date")
     shop.rate("newcomer: tent4")

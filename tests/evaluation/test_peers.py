@@ -8,7 +8,7 @@ from app.evaluation import protocols, splits
 from benchmarks.quality.asking import questions
 from benchmarks.quality.peers import ease, session_knn, trending
 from benchmarks.quality.peers.stream import Stream
-from tests.engine.auto.sites import SCALE, serials
+from tests.engine.sites import SCALE, serials
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from app.evaluation import errors, protocols, splits
 from app.evaluation.engine import Engine
 from app.evaluation.replay import run
 from app.evaluation.splits import Split
-from tests.engine.auto.sites import HATE, LOVE, SCALE, noise, serials, tastes, with_all
+from tests.engine.sites import HATE, LOVE, SCALE, noise, serials, tastes, with_all
 
 
 def quietly(share):

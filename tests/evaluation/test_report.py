@@ -6,7 +6,7 @@ from rich.console import Console
 from app.domain.errors import InvalidInput
 from app.domain.rows import NO_ROWS
 from app.evaluation import as_dict, as_html, as_table, evaluate, evaluate_as_papers, splits
-from tests.engine.auto.sites import ODD_SITES, SCALE, noise, serials
+from tests.engine.sites import ODD_SITES, SCALE, noise, serials
 
 
 def evaluated(rows):

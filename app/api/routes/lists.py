@@ -1,8 +1,7 @@
 """Recommendations, similar items, popular and trending."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
-from typing import Annotated, NotRequired, Self, get_args
+from functools import lru_cache
+from typing import Annotated, NotRequired, Self
 
 from fastapi import APIRouter, Query
 from pydantic import Field, model_validator, with_config
@@ -27,12 +26,12 @@ from app.api.openapi import needs
 from app.api.routes.ratings import thousandths_on
 from app.api.routing import KeyedRoute
 from app.domain import limits, times
-from app.engine import pipeline as lists
+from app.engine.algorithms import ALGORITHM_TABLE, POPULAR, TRENDING
 from app.engine.model import Model
-from app.engine.page import Entry
+from app.engine.pipeline import Entry
 from app.engine.predictions import AUTO
-from app.engine.rules.filters import ListQuery
-from app.engine.selection import Source
+from app.engine.query import ListQuery
+from app.engine.rules.filters import notes_on
 from app.service import reads
 
 router = APIRouter(tags=["lists"], route_class=KeyedRoute)
@@ -45,7 +44,7 @@ class Filters(Read):
     category: Categories = Field(default_factory=list, description="An item needs one of these.")
     require_category: Categories = Field(default_factory=list, description="And all of these.")
     exclude: Ids = Field(default_factory=list, description="Item ids to leave out.")
-    explain: bool = Field(False, description="Add the user's own ratings that contributed most.")
+    explain: bool = Field(False, description="Add the user's own ratings that led to each item.")
     include_rated: bool = False
     min_ratings: int | None = Field(
         None, ge=0, lt=2**31, description="Named algorithms: items with fewer raters rank last."
@@ -110,6 +109,7 @@ class ItemList(TypedDict):
     position: int
     refreshed_at: str | None
     items: list[Entry]
+    notes: NotRequired[list[str]]
 
 
 @router.get("/users/{user_id}/recommendations", **needs(Access.READ))
@@ -150,9 +150,10 @@ async def get_similar(
     """An item's neighbours. For an unknown item, `auto` gives popular ones."""
     model = await call.site.model(query.min_position)
     default = call.site.settings.algorithm
-    algorithm = query.algorithm or (default if default in get_args(SimilarityAlgorithm) else AUTO)
+    algorithm = query.algorithm or (default if ALGORITHM_TABLE[default].for_item else AUTO)
     wanted = query.for_engine(algorithm, query.user_id)
-    answer = await _answer(call, model, wanted, partial(lists.similar, item_id=item_id))
+    wanted.similar_to = item_id
+    answer = await _answer(call, model, wanted)
     answer["item_id"] = item_id
     return answer
 
@@ -161,37 +162,35 @@ async def get_similar(
 @hot
 async def get_popular(call: Call, query: Annotated[SharedFilters, Query()]) -> ItemList:
     """The best loved items of all time."""
-    return await _best_loved(call, query, Source.POPULAR)
+    return await _best_loved(call, query, POPULAR)
 
 
 @router.get("/trending", **needs(Access.READ))
 @hot
 async def get_trending(call: Call, query: Annotated[SharedFilters, Query()]) -> ItemList:
     """The best loved items of late."""
-    return await _best_loved(call, query, Source.TRENDING)
+    return await _best_loved(call, query, TRENDING)
 
 
 async def _recommend(call: Call, model: Model, query: ListQuery) -> ItemList:
-    answer = await _answer(call, model, query, lists.recommend)
+    answer = await _answer(call, model, query)
     call.running.metrics.lists[answer["items"][0]["source"] if answer["items"] else "empty"] += 1
     return answer
 
 
-async def _best_loved(call: Call, filters: SharedFilters, source: Source) -> ItemList:
+async def _best_loved(call: Call, filters: SharedFilters, algorithm: str) -> ItemList:
     model = await call.site.model(filters.min_position)
-    query = filters.for_engine(AUTO, filters.user_id)
-    answer = await _answer(call, model, query, partial(lists.best_loved, source=source))
-    answer["algorithm"] = source.name.lower()
-    return answer
+    return await _answer(call, model, filters.for_engine(algorithm, filters.user_id))
 
 
-async def _answer(
-    call: Call, model: Model, query: ListQuery, make: Callable[[Model, ListQuery], list[Entry]]
-) -> ItemList:
-    return {
+async def _answer(call: Call, model: Model, query: ListQuery) -> ItemList:
+    answer: ItemList = {
         "user_id": query.user_id,
         "algorithm": query.algorithm,
         "position": model.mark.position,
         "refreshed_at": _format_time(model.refreshed_at),
-        "items": await reads.make_list(call.site, model, query, make),
+        "items": await reads.make_list(call.site, model, query),
     }
+    if (query.category or query.require_category) and (notes := notes_on(model.catalogue, query)):
+        answer["notes"] = notes
+    return answer

@@ -1,6 +1,7 @@
-"""The newest timed ratings in order, chained by user and by item, and live with every commit.
+"""The newest timed interactions in order, chained by user and by item, and live with every commit.
 
 The arrays only grow, and a version reads no further than its own length, so versions share them.
+Time is counted in steps: an entry's step is the number of entries with an older time.
 """
 
 from dataclasses import dataclass
@@ -9,22 +10,26 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.arrays import Int32s, Int64s
-from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.times import NO_TIME
-from app.engine.compiled import kernel
-from app.engine.data.ratings import Ratings
-from app.engine.data.sparse_rows import SparseRows
+from app.engine.compiled import kernel, wide
+from app.engine.data.interactions import GONE, LIKED, InteractionRows
+from app.engine.hashing import FREE, empty_table, first_place
 
-# Nearly nine half-lives of the slowest trend.
-WINDOW = 2**17
-NO_EVENT = -1
-# The columns of `Events.links`. The last three name other events.
-ITEM, VALUE, SAME_ITEM, EARLIER, LATER = range(5)
-_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+NO_ENTRY = FREE
+NO_STEP = -1
+# The columns of `Entries.links`. The last four name other entries. A revision is an entry in no
+# chain, which gives an earlier one a new strength; its REVISION names the one before it.
+USER, ITEM, STRENGTH, STEP, SAME_ITEM, EARLIER, LATER, REVISION = range(8)
+# A repeat within this many steps only revises its earlier self, so that it cannot push others
+# out of the live signals. A later one takes its place at the end.
+RENEWAL = 1_000
+# The rows of the steps that an append reports.
+LIKE_LOST, LIKE_GAINED = range(2)
+_ANY_ITEM = -1
 
 
-class Events(NamedTuple):
-    """`clock` is the newest time so far, and `heads` names each item's last event."""
+class Entries(NamedTuple):
+    """`clock` is the newest time so far, and `heads` names each item's last entry."""
 
     links: Int32s
     times: Int64s
@@ -32,144 +37,127 @@ class Events(NamedTuple):
     heads: Int32s
 
 
-@dataclass(slots=True)
-class _Writer:
-    """What only appending needs. `filled` tells whether a version is still the newest."""
-
-    users: Int32s
-    user_heads: Int32s
-    filled: int = 0
-
-
 @dataclass(frozen=True, slots=True)
-class Journal:
-    events: Events
+class InteractionLog:
+    """`now` is the newest time, and `step` its step. `steps` counts the entries but revisions."""
+
+    entries: Entries
     length: int
+    steps: int
+    step: int
     now: int
-    _writer: _Writer
+    # For appending: a hash table of the last entry of each user, and of each user and item.
+    _last: Int32s
 
     @classmethod
-    def of(cls, rows: RatingRows) -> "Journal":
-        """From timed rows, oldest first."""
-        capacity = _with_room(len(rows))
-        events = Events(
-            np.full((capacity, 5), NO_EVENT, np.int32),
-            np.zeros(capacity, np.int64),
-            np.zeros(capacity, np.int64),
-            np.full(_with_room(int(rows.items.max(initial=0))), NO_EVENT, np.int32),
+    def of(cls, rows: InteractionRows, n_items: int, room: int = 0) -> "InteractionLog":
+        """From timed rows, oldest first, with room for so many more entries and items."""
+        capacity = rows.size + room
+        entries = Entries(
+            np.empty((capacity, REVISION + 1), np.int32),
+            np.empty(capacity, np.int64),
+            np.empty(capacity, np.int64),
+            np.full(n_items + room, NO_ENTRY, np.int32),
         )
-        user_heads = np.full(_with_room(int(rows.users.max(initial=0))), NO_EVENT, np.int32)
-        writer = _Writer(np.zeros(capacity, np.int32), user_heads)
-        return cls(events, 0, NO_TIME, writer).after(rows)
+        return cls(entries, 0, 0, 0, NO_TIME, empty_table(2 * capacity)).after(rows)[0]
 
-    def after(self, rows: RatingRows) -> "Journal":
-        """With these rows too, but for deletions and rows with no time. One thread at a time."""
-        writer, length = self._writer, -1
-        if len(rows) > 1:
-            rows = rows[np.argsort(rows.times, kind="stable")]
-        if writer.filled == self.length:
-            length = _append(
-                self.events, self.length, writer.users, writer.user_heads, *rows.columns
-            )
-        if length < 0:
-            timed = rows[(rows.times != NO_TIME) & (rows.values != ABSENT)]
-            return Journal.of(RatingRows.joined([self._rows(), timed])[-WINDOW:])
-        if length == self.length:
-            return self
-        writer.filled = length
-        return Journal(self.events, length, int(self.events.clock[length - 1]), writer)
+    def after(self, rows: InteractionRows) -> tuple["InteractionLog", Int32s]:
+        """For the newest version only, with room for two entries a row.
 
-    def _rows(self) -> RatingRows:
-        links, times, users = self.events.links, self.events.times, self._writer.users
-        held = slice(self.length)
-        return RatingRows.of(users[held], links[held, ITEM], links[held, VALUE], times[held])
+        Also returns the steps at which each row takes a like away and adds one.
+        """
+        likes = np.empty((2, rows.size), np.int32)
+        length, steps, step, now = _append(
+            self.entries, self._last, self.length, self.steps, self.step, self.now, rows, likes
+        )
+        return InteractionLog(self.entries, length, steps, step, now, self._last), likes
 
-
-def newest(ratings: Ratings, limit: int) -> RatingRows:
-    """About `limit` of the newest timed ratings, oldest first. Equal times are shuffled."""
-    if ratings.latest == NO_TIME:
-        return NO_ROWS
-    cut = NO_TIME
-    if ratings.count > limit:
-        stride = ratings.count // limit + 1
-        sample = np.sort(_collect(ratings.by_user, NO_TIME, stride).times)
-        if len(sample) > limit // stride:
-            cut = int(sample[-(limit // stride) - 1])
-    rows = _collect(ratings.by_user, cut, 1)
-    return rows[np.lexsort((scrambled(rows.pairs()), rows.times))]
-
-
-def scrambled(keys: Int64s) -> Int64s:
-    """A number for each key that looks random, is not negative, and is the same on every run."""
-    mixed = (keys.astype(np.uint64) + np.uint64(1)) * _SCRAMBLE
-    mixed = (mixed ^ (mixed >> np.uint64(31))) * _SCRAMBLE
-    return np.asarray(mixed >> np.uint64(20), np.int64)
-
-
-def _with_room(size: int) -> int:
-    return size + size // 4 + 1_024
-
-
-def _collect(lists: SparseRows, after: int, stride: int) -> RatingRows:
-    count = _copy_newer(lists, after, stride, *NO_ROWS.columns)
-    rows = RatingRows.of(*(np.empty(count, column.dtype) for column in NO_ROWS.columns))
-    _copy_newer(lists, after, stride, *rows.columns)
-    return rows
+    def rows(self) -> InteractionRows:
+        """Every entry as it came. The last one of a user and an item is the one that counts."""
+        links, times = self.entries.links[: self.length], self.entries.times[: self.length]
+        strengths = links[:, STRENGTH].astype(np.int8)
+        return InteractionRows(links[:, USER], links[:, ITEM], strengths, times)
 
 
 @kernel
-def _copy_newer(
-    lists: SparseRows,
-    after: int,
-    stride: int,
-    users: Int32s,
-    items: Int32s,
-    values: Int32s,
-    times: Int64s,
-) -> int:
-    """Copy every stride-th rating newer than `after`, as far as there is room, and count them."""
-    found = skip = 0
-    for user in range(len(lists.size)):
-        for at in range(lists.start[user], lists.start[user] + lists.size[user]):
-            if lists.times[at] > after:
-                if skip == 0:
-                    if found < len(users):
-                        users[found], items[found] = user, lists.keys[at]
-                        values[found], times[found] = lists.values[at], lists.times[at]
-                    found, skip = found + 1, stride
-                skip -= 1
-    return found
+def strength_at(links: Int32s, entry: int, length: int) -> int:
+    """The entry's strength in the version of this length."""
+    revision = links[entry, REVISION]
+    while revision >= length:
+        revision = links[revision, REVISION]
+    return wide(links[entry if revision == NO_ENTRY else revision, STRENGTH])
+
+
+@kernel
+def _find(last: Int32s, links: Int32s, user: int, item: int) -> int:
+    """The place in `last` of a user and an item. A user's own last entry is stored inverted."""
+    at = first_place(last, user * 1_000_003 + item)
+    while last[at] != FREE:
+        entry = last[at] if last[at] >= 0 else -2 - last[at]
+        held = links[entry, ITEM] if last[at] >= 0 else _ANY_ITEM
+        if links[entry, USER] == user and held == item:
+            break
+        at = (at + 1) & (len(last) - 1)
+    return at
+
+
+@kernel
+def _step_of(entries: Entries, length: int, moment: int) -> int:
+    """Of a time that is not newer than the clock."""
+    first, last = 0, length - 1
+    while first < last:
+        middle = (first + last) // 2
+        if entries.clock[middle] >= moment:
+            last = middle
+        else:
+            first = middle + 1
+    return wide(entries.links[first, STEP])
 
 
 @kernel
 def _append(
-    events: Events,
+    entries: Entries,
+    last: Int32s,
     length: int,
-    owners: Int32s,
-    user_heads: Int32s,
-    users: Int32s,
-    items: Int32s,
-    values: Int32s,
-    times: Int64s,
-) -> int:
-    """Return the new length, or -1, having written nothing, if the rows do not fit."""
-    links, moments, clock, heads = events
-    needed = length
-    for row in range(len(users)):
-        if times[row] != NO_TIME and values[row] != ABSENT:
-            needed += 1
-            if needed > len(links) or users[row] >= len(user_heads) or items[row] >= len(heads):
-                return -1
-    for row in range(len(users)):
-        if times[row] == NO_TIME or values[row] == ABSENT:
-            continue
-        user, item, earlier = users[row], items[row], user_heads[users[row]]
-        links[length, ITEM], links[length, VALUE] = item, values[row]
-        links[length, SAME_ITEM], links[length, EARLIER] = heads[item], earlier
-        owners[length], moments[length] = user, times[row]
-        clock[length] = max(times[row], clock[max(length - 1, 0)])
-        if earlier != NO_EVENT:
-            links[earlier, LATER] = length
-        heads[item] = user_heads[user] = length
-        length += 1
-    return length
+    steps: int,
+    step: int,
+    now: int,
+    rows: InteractionRows,
+    likes: Int32s,
+) -> tuple[int, int, int, int]:
+    links, times, clock, heads = entries
+    for row in range(len(rows.users)):
+        user, item, moment = wide(rows.users[row]), wide(rows.items[row]), rows.times[row]
+        strength = GONE if moment == NO_TIME else wide(rows.strengths[row])
+        likes[LIKE_LOST, row] = likes[LIKE_GAINED, row] = NO_STEP
+        pair = _find(last, links, user, item)
+        entry = wide(last[pair])
+        is_new = strength != GONE
+        if entry != NO_ENTRY:
+            is_new &= step - links[entry, STEP] > RENEWAL and moment > times[entry]
+            if strength_at(links, entry, length) >= LIKED:
+                likes[LIKE_LOST, row] = links[entry, STEP]
+            links[length, USER], links[length, ITEM] = user, item
+            links[length, STRENGTH] = GONE if is_new else strength
+            links[length, STEP], links[length, REVISION] = step, links[entry, REVISION]
+            times[length], clock[length] = moment, now
+            links[entry, REVISION] = length
+            length += 1
+        if is_new:
+            entry = length
+            if moment > now:
+                step, now = steps, moment
+            links[entry, STEP] = step if moment == now else _step_of(entries, length, moment)
+            links[entry, USER], links[entry, ITEM], links[entry, STRENGTH] = user, item, strength
+            links[entry, LATER] = links[entry, REVISION] = NO_ENTRY
+            times[entry], clock[entry], last[pair] = moment, now, entry
+            own = _find(last, links, user, wide(_ANY_ITEM))
+            earlier = -2 - last[own]
+            links[entry, SAME_ITEM], links[entry, EARLIER] = heads[item], earlier
+            if earlier != NO_ENTRY:
+                links[earlier, LATER] = entry
+            heads[item], last[own] = entry, -2 - entry
+            length, steps = length + 1, steps + 1
+        if strength >= LIKED:
+            likes[LIKE_GAINED, row] = links[entry, STEP]
+    return length, steps, step, now

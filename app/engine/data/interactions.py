@@ -1,72 +1,167 @@
-"""What the parts of `auto` share: ratings as levels from 0 to 1, and picking the largest values."""
+"""The view that every source reads: who met which item, how strongly, and when.
+
+A strength runs from -100 to 100. Below zero it is a dislike, and from LIKED up a like. Stars become
+strengths here, so nothing else in a list knows the scale.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.domain.arrays import Bools, Int32s
+from app.domain.arrays import Bools, Int32s, Int64s
+from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.scale import Scale
-from app.engine.compiled import kernel, vectorised
+from app.domain.times import NO_TIME
+from app.engine.compiled import kernel
+from app.engine.data.ratings import Ratings
+from app.engine.data.sparse_rows import SparseRows
+from app.engine.hashing import scrambled
 
-Singles = NDArray[np.float32]
+Strengths = NDArray[np.int8]
 
-# The top quarter of the scale is "liked".
-LIKED = 0.75
-# Halving a range this often exhausts the precision of a float32 that matters for a ranking.
-_BISECTIONS = 30
+STRONGEST = 100
+# The top quarter of the scale.
+LIKED = 50
+# The strength of an interaction that is not there: deleted, or not yet made.
+GONE = -128
+# Where fewer ratings than this are liked they are no opinions, but order lines or play counts.
+LEAST_LIKED_SHARE = 0.01
+_SAMPLED_USERS = 10_000
+
+
+class InteractionRows(NamedTuple):
+    users: Int32s
+    items: Int32s
+    strengths: Strengths
+    times: Int64s
+
+    @classmethod
+    def of(cls, rows: RatingRows, scale: Scale) -> "InteractionRows":
+        return cls(rows.users, rows.items, strengths_of(rows.values, scale), rows.times)
+
+    @property
+    def size(self) -> int:
+        return len(self.users)
+
+    def pairs(self) -> Int64s:
+        return self.users.astype(np.int64) << 32 | self.items
+
+    def take(self, chosen: Bools | Int64s | slice) -> "InteractionRows":
+        users, items, strengths, times = self
+        return InteractionRows(users[chosen], items[chosen], strengths[chosen], times[chosen])
+
+    def followed_by(self, later: "InteractionRows") -> "InteractionRows":
+        return InteractionRows._make(np.append(self[at], later[at]) for at in range(len(self)))
+
+
+class Adjacency(NamedTuple):
+    """Owner o, a user or an item, has the entries start[o] to start[o] + size[o]."""
+
+    start: Int64s
+    size: Int32s
+    keys: Int32s
+    strengths: Strengths
+
+    @classmethod
+    def of(cls, lists: SparseRows, scale: Scale) -> "Adjacency":
+        return cls(lists.start, lists.size, lists.keys, strengths_of(lists.values, scale))
+
+
+class Interactions(NamedTuple):
+    """`newest` holds the latest timed ones, oldest first."""
+
+    by_user: Adjacency
+    by_item: Adjacency
+    newest: InteractionRows
+
+
+def strengths_of(values: Int32s, scale: Scale) -> Strengths:
+    return strengths_between(values, scale.low, scale.high)
 
 
 def are_liked(values: Int32s, scale: Scale) -> Bools:
-    return values - scale.low >= LIKED * (scale.high - scale.low)
+    return strengths_of(values, scale) >= LIKED
 
 
-def most_rated(counts: Int32s, most: int, fewest_raters: int) -> Int32s:
-    """The keys of at most so many items, in order."""
-    items = np.argsort(-counts, kind="stable")[:most]
-    return np.sort(items[counts[items] >= fewest_raters]).astype(np.int32)
+def scale_in_use(ratings: Ratings, scale: Scale) -> Scale:
+    """The scale that gives strengths: the site's, or one that ends at its usual rating."""
+    lists = ratings.by_user
+    users = np.flatnonzero(lists.size)
+    values = lists.values[entries_of(lists, users[:: len(users) // _SAMPLED_USERS + 1])]
+    if not len(values) or are_liked(values, scale).mean() >= LEAST_LIKED_SHARE:
+        return scale
+    usual = int(np.partition(values, len(values) // 2)[len(values) // 2])
+    return Scale(min(scale.low, usual - 1), usual)
+
+
+def entries_of(lists: SparseRows, owners: Int64s) -> Int64s:
+    """The places of these owners' entries, one owner after the other."""
+    sizes = lists.size[owners]
+    return np.arange(sizes.sum()) + np.repeat(lists.start[owners] - np.cumsum(sizes) + sizes, sizes)
+
+
+def in_order(pairs: Int64s, times: Int64s) -> Int64s:
+    """Oldest first. Rows with one time are shuffled, the same way on every run."""
+    return np.lexsort((scrambled(pairs), times))
+
+
+def newest(ratings: Ratings, limit: int) -> RatingRows:
+    """About `limit` of the newest timed ratings, oldest first."""
+    if ratings.latest == NO_TIME:
+        return NO_ROWS
+    cut = NO_TIME
+    if ratings.count > limit:
+        stride = ratings.count // limit + 1
+        sample = np.sort(_collect(ratings.by_user, NO_TIME, stride).times)
+        if len(sample) > limit // stride:
+            cut = int(sample[-(limit // stride) - 1])
+    rows = _collect(ratings.by_user, cut, 1)
+    return rows[in_order(rows.pairs(), rows.times)]
 
 
 @kernel
-def level(value: int, low: int, high: int) -> float:
-    """A rating's place on the scale: 0 at the bottom, 1 at the top."""
-    return (value - low) / (high - low)
+def interest(strength: int) -> float:
+    """How far other people's interaction ties its item to their others: fully from zero up."""
+    return min(max(1 + 1.25 * strength / STRONGEST, 0.0), 1.0)
 
 
 @kernel
-def interest(place: float) -> float:
-    """How far a rating at this level asks for more of the same: fully from the middle up."""
-    return min(max(2.5 * place - 0.25, 0.0), 1.0)
+def strengths_between(values: Int32s, low: int, high: int) -> Strengths:
+    strengths = np.empty(len(values), np.int8)
+    for at in range(len(values)):
+        above = min(max(values[at], low), high) - low
+        strength = int(2 * STRONGEST * above / (high - low)) - STRONGEST
+        strengths[at] = GONE if values[at] == ABSENT else strength
+    return strengths
 
 
-@vectorised
+def _collect(lists: SparseRows, after: int, stride: int) -> RatingRows:
+    count = _copy_newer(lists, after, stride, *NO_ROWS.columns)
+    rows = RatingRows.of(*(np.empty(count, column.dtype) for column in NO_ROWS.columns))
+    _copy_newer(lists, after, stride, *rows.columns)
+    return rows
+
+
 @kernel
-def select_largest(values: Singles, chosen: Int32s) -> int:
-    """Fill `chosen` with the indexes of the largest positive values, unsorted; return how many.
-
-    It bisects for the cut-off, because counting is branch-free and several times as fast as a heap.
-    """
-    wanted, positive, total = len(chosen), 0, np.float32(0)
-    for index in range(len(values)):
-        positive += values[index] > 0
-        total += max(values[index], np.float32(0))
-    below = above = np.float32(0)
-    spare = 0
-    if positive > wanted:
-        above, spare = np.float32(total / max(wanted - 0.5, 0.5)), wanted
-        for _ in range(_BISECTIONS):
-            middle, count = np.float32((below + above) / 2), np.int32(0)
-            for index in range(len(values)):
-                count = np.int32(count + (values[index] > middle))
-            if count > wanted:
-                below = middle
-            else:
-                above, spare = middle, wanted - int(count)
-            if spare == 0:
-                below = above
-                break
-    found = 0
-    for index in range(len(values)):
-        if values[index] > below and found < wanted and (values[index] > above or spare > 0):
-            spare -= values[index] <= above
-            chosen[found] = index
-            found += 1
+def _copy_newer(
+    lists: SparseRows,
+    after: int,
+    stride: int,
+    users: Int32s,
+    items: Int32s,
+    values: Int32s,
+    times: Int64s,
+) -> int:
+    """Copy every stride-th rating newer than `after`, as far as there is room, and count them."""
+    found = skip = 0
+    for user in range(len(lists.size)):
+        for at in range(lists.start[user], lists.start[user] + lists.size[user]):
+            if lists.times[at] > after:
+                if skip == 0:
+                    if found < len(users):
+                        users[found], items[found] = user, lists.keys[at]
+                        values[found], times[found] = lists.values[at], lists.times[at]
+                    found, skip = found + 1, stride
+                skip -= 1
     return found

@@ -1,129 +1,239 @@
-"""Live figures for each item: its ratings, its likes, and its likes of late.
+"""Live figures for each item: its interactions, its likes, and its likes of late.
 
-Trends fade with each newer rating, not with the clock, so they suit a site of any pace.
+A change appends a record that names the item's record before it, and a version reads none past its
+own length. So a write copies nothing as long as the catalogue.
+
+Trends fade with each newer interaction, not with the clock, so they suit a site of any pace.
+A trend is stored as log2 Σ 2^(step / half-life) over the item's likes, which is known as forward
+decay. No other item's likes change it.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from app.domain.arrays import Floats, Int32s, Int64s
-from app.domain.rows import ABSENT, RatingRows
-from app.domain.scale import Scale
-from app.domain.times import NO_TIME
-from app.engine.compiled import kernel, vectorised
-from app.engine.data.interaction_log import Journal
-from app.engine.data.interactions import LIKED, Singles, level
-from app.engine.data.sparse_rows import SparseRows
-from app.engine.rating.baseline import ITEM_DAMPING
+from app.domain.arrays import Floats, Int32s, Singles
+from app.engine.compiled import kernel, wide
+from app.engine.data import running_tops
+from app.engine.data.interaction_log import (
+    ITEM,
+    LIKE_GAINED,
+    LIKE_LOST,
+    NO_STEP,
+    STEP,
+    STRENGTH,
+    InteractionLog,
+)
+from app.engine.data.interactions import GONE, LIKED, STRONGEST, Adjacency, Strengths
+from app.engine.data.running_tops import KEY, RunningTops
+from app.engine.hashing import holds
 
-# In ratings, a decade apart, so that one of them fits the site.
-HALF_LIVES = (150.0, 1_500.0, 15_000.0)
-# The rows of a table of tallies, which has a column for each item. TREND is the first of three.
-COUNT, LEVELS, LIKES, TREND = range(4)
-ROWS = TREND + len(HALF_LIVES)
-# A trend below this is dropped, before it becomes a denormal and slows every sum.
-_FADED = 1e-9
-
-
-def start(by_item: SparseRows, journal: Journal, history: RatingRows, scale: Scale) -> Singles:
-    """`history` holds the rows that `journal` was made from."""
-    tallies = np.zeros((ROWS, len(by_item.size)), np.float32)
-    _count_all(tallies, by_item, scale.low, scale.high)
-    clock = journal.events.clock[: journal.length]
-    _record(tallies, clock, *history.columns[1:], scale.low, scale.high, 0, 1)
-    return tallies
-
-
-def after(
-    tallies: Singles,
-    n_items: int,
-    journals: tuple[Journal, Journal],
-    added: RatingRows,
-    removed: RatingRows,
-    scale: Scale,
-) -> Singles:
-    """A new table, given the journals from before and after the change."""
-    before, journal = journals
-    clock = journal.events.clock[: journal.length]
-    fresh = np.empty((ROWS, n_items), np.float32)
-    _fade(tallies, fresh, clock, before.now)
-    _record(fresh, clock, *removed.columns[1:], scale.low, scale.high, -1, -1)
-    _record(fresh, clock, *added.columns[1:], scale.low, scale.high, 1, 1)
-    return fresh
+# In steps, spread so that one of them fits the site: from a day's news to a film's season.
+HALF_LIVES = (60.0, 300.0, 1_500.0, 15_000.0)
+# The columns of a record. Those from POPULARITY on are the measures, which have running tops.
+PREVIOUS, COUNT, STRENGTHS, LIKES, FIRST_STEP, POPULARITY, TREND = range(KEY + 1, KEY + 8)
+MEASURES = 1 + len(HALF_LIVES)
+# The first step of an item that is older than the log.
+LONG_AGO = -(2.0**18)
+# A mean starts from this many imagined interactions, as the baseline prediction's does.
+DAMPING = 8
+# What is left of a trend after a like is taken away is rounding, below this share.
+_ROUNDING = 1e-6
+# Measures that differ by less may be equal on a page.
+_NEAR_TIE = 1e-5
 
 
-def popularity(tallies: Singles, mean: float) -> Floats:
-    """Each item's likes, plus its damped mean level, which orders equals."""
-    count, levels, likes = tallies[:TREND].astype(np.float64)
-    return np.asarray(likes + (levels + ITEM_DAMPING * mean) / (count + ITEM_DAMPING))
+class Totals(NamedTuple):
+    """For the items that have interactions, by key: a row each of count, strengths and likes."""
+
+    items: Int32s
+    sums: Floats
+
+    @classmethod
+    def of(cls, by_item: Adjacency) -> "Totals":
+        items = np.flatnonzero(by_item.size).astype(np.int32)
+        sums = np.zeros((len(items), LIKES + 1 - COUNT))
+        _add_up(by_item, items, sums)
+        return cls(items, sums)
+
+
+class ItemStatistics(NamedTuple):
+    """`heads` names each item's newest record. Record 0 is that of an item with no interaction."""
+
+    records: Floats
+    heads: Int32s
+    length: int
+    tops: RunningTops
+
+    @classmethod
+    def of(cls, totals: Totals, log: InteractionLog, room: int) -> "ItemStatistics":
+        """With room for so many more records. The log has no revisions."""
+        length = 1 + len(totals.items)
+        heads = np.zeros(len(log.entries.heads), np.int32)
+        heads[totals.items] = np.arange(1, length)
+        records = np.zeros((length + room, POPULARITY + MEASURES))
+        filled = records[:length]
+        filled[1:, KEY], filled[1:, COUNT : LIKES + 1] = totals.items, totals.sums
+        links = log.entries.links[: log.length]
+        rows, steps, liked = heads[links[:, ITEM]], links[:, STEP], links[:, STRENGTH] >= LIKED
+        filled[rows[::-1], FIRST_STEP] = steps[::-1]
+        filled[np.bincount(rows, minlength=length) < filled[:, COUNT], FIRST_STEP] = LONG_AGO
+        _set_popularity(records, 0, length)
+        for trend, half_life in enumerate(HALF_LIVES):
+            faded = np.bincount(rows[liked], np.exp2((steps[liked] - log.step) / half_life), length)
+            with np.errstate(divide="ignore"):
+                filled[:, TREND + trend] = np.log2(faded) + log.step / half_life
+        return cls(records, heads, length, RunningTops.of(filled[:, POPULARITY:]))
+
+    def after(
+        self, items: Int32s, old: Strengths, new: Strengths, likes: Int32s, step: int
+    ) -> tuple["ItemStatistics", bool]:
+        """For the newest version only, with room for a record a row. `likes` is from the log.
+
+        Also tells whether the tops are still deep enough.
+        """
+        records, heads, tops = self.records, self.heads, self.tops.copy()
+        deep = _record(records, heads, self.length, tops, items, old, new, likes, step)
+        return ItemStatistics(records, heads, self.length + len(items), tops), deep
+
+    def totals(self) -> Totals:
+        rows = self.rows(np.flatnonzero(self.heads).astype(np.int32))
+        rows = rows[self.records[rows, COUNT] > 0]
+        items = self.records[rows, KEY].astype(np.int32)
+        return Totals(items, self.records[rows, COUNT : LIKES + 1])
+
+    def rows(self, items: Int32s) -> Int32s:
+        """Each item's record in this version."""
+        return _rows(self.records, self.heads, self.length, items)
+
+    def leaders(self, measures: range, count: int, skipped: Int32s, *, ties: bool) -> Int32s:
+        """The best so many by each measure, as far as its top reaches, but for a set of keys."""
+        first, end, tops = measures.start, measures.stop, self.tops
+        return _leaders(self.records, tops.rows, tops.sizes, first, end, count, skipped, ties)
+
+    def measure(self, first: int, step: int, items: Int32s, values: Singles) -> None:
+        """Fill a row for each measure from `first` on: popularity, and then the trends."""
+        _measure(self.records, self.heads, self.length, first, step, items, values)
 
 
 @kernel
-def item_bias(tallies: Singles, item: int, mean: float) -> float:
-    """How far the item's damped mean level is above the site's."""
-    count = tallies[COUNT, item]
-    return float((tallies[LEVELS, item] - count * mean) / (count + ITEM_DAMPING))
+def row_of(records: Floats, heads: Int32s, length: int, item: int) -> int:
+    row = wide(heads[item])
+    while row >= length:
+        row = int(records[row, PREVIOUS])
+    return row
 
 
 @kernel
-def _count_all(tallies: Singles, by_item: SparseRows, low: int, high: int) -> None:
-    for item in range(len(by_item.size)):
-        levels, likes = 0.0, 0
-        for at in range(by_item.start[item], by_item.start[item] + by_item.size[item]):
-            place = level(by_item.values[at], low, high)
-            levels += place
-            likes += place >= LIKED
-        tallies[COUNT, item] = by_item.size[item]
-        tallies[LEVELS, item], tallies[LIKES, item] = levels, likes
+def _rows(records: Floats, heads: Int32s, length: int, items: Int32s) -> Int32s:
+    rows = np.empty(len(items), np.int32)
+    for at in range(len(items)):
+        rows[at] = row_of(records, heads, length, items[at])
+    return rows
 
 
 @kernel
-def _newer(clock: Int64s, moment: int) -> int:
-    first, last = 0, len(clock)
-    while first < last:
-        middle = (first + last) // 2
-        if clock[middle] > moment:
-            last = middle
-        else:
-            first = middle + 1
-    return len(clock) - first
+def _measure(
+    records: Floats,
+    heads: Int32s,
+    length: int,
+    first: int,
+    step: int,
+    items: Int32s,
+    values: Singles,
+) -> None:
+    for at in range(len(items)):
+        row = row_of(records, heads, length, items[at])
+        for measure in range(first, first + len(values)):
+            value = records[row, POPULARITY + measure]
+            if measure:
+                # The cut keeps denormals, which are slow, out of every later sum.
+                power = value - step / HALF_LIVES[measure - 1]
+                value = np.exp2(np.float32(power)) if power > -30 else 0.0
+            values[measure - first, at] = max(value, 0.0)
 
 
-@vectorised
 @kernel
-def _fade(tallies: Singles, fresh: Singles, clock: Int64s, since: int) -> None:
-    steps, known = _newer(clock, since), tallies.shape[1]
-    for row in range(ROWS):
-        kept = np.float32(1 if row < TREND else 0.5 ** (steps / HALF_LIVES[row - TREND]))
-        for item in range(known):
-            value = tallies[row, item] * kept
-            fresh[row, item] = value if value > np.float32(_FADED) else np.float32(0)
-        for item in range(known, fresh.shape[1]):
-            fresh[row, item] = 0
+def _leaders(
+    records: Floats,
+    tops: Int32s,
+    sizes: Int32s,
+    first: int,
+    end: int,
+    count: int,
+    skipped: Int32s,
+    ties: bool,
+) -> Int32s:
+    items, found = np.empty((end - first) * tops.shape[1], np.int32), 0
+    for measure in range(first, end):
+        enough, bar = found + count, np.inf
+        for row in tops[measure, : sizes[measure]]:
+            item, value = int(records[row, KEY]), records[row, POPULARITY + measure]
+            if found >= enough and not (ties and value > bar - _NEAR_TIE):
+                break
+            if not holds(skipped, item):
+                items[found], bar = item, value
+                found += 1
+    return items[:found]
+
+
+@kernel
+def _add_up(by_item: Adjacency, items: Int32s, sums: Floats) -> None:
+    for row in range(len(items)):
+        first, size, total, likes = by_item.start[items[row]], by_item.size[items[row]], 0, 0
+        for strength in by_item.strengths[first : first + size]:
+            total, likes = total + strength, likes + (strength >= LIKED)
+        sums[row, 0], sums[row, 1], sums[row, 2] = size, total, likes
+
+
+@kernel
+def _set_popularity(records: Floats, first: int, end: int) -> None:
+    """Likes, plus a fraction that orders equals: it grows with both mean strength and count."""
+    for row in range(first, end):
+        count = records[row, COUNT]
+        fraction = (records[row, STRENGTHS] / STRONGEST + count) / 2 / (count + DAMPING)
+        records[row, POPULARITY] = records[row, LIKES] + fraction if count else -np.inf
 
 
 @kernel
 def _record(
-    tallies: Singles,
-    clock: Int64s,
+    records: Floats,
+    heads: Int32s,
+    length: int,
+    tops: RunningTops,
     items: Int32s,
-    values: Int32s,
-    times: Int64s,
-    low: int,
-    high: int,
-    to_counts: int,
-    to_trends: int,
-) -> None:
-    for row in range(len(items)):
-        if values[row] == ABSENT:
-            continue
-        item, place = items[row], level(values[row], low, high)
-        tallies[COUNT, item] += to_counts
-        tallies[LEVELS, item] += to_counts * place
-        if place < LIKED:
-            continue
-        tallies[LIKES, item] += to_counts
-        if times[row] != NO_TIME:
-            age = _newer(clock, times[row])
-            for trend in range(len(HALF_LIVES)):
-                value = tallies[TREND + trend, item] + to_trends * 0.5 ** (age / HALF_LIVES[trend])
-                tallies[TREND + trend, item] = value if value > _FADED else 0.0
+    old: Strengths,
+    new: Strengths,
+    likes: Int32s,
+    step: int,
+) -> bool:
+    deep = True
+    for at in range(len(items)):
+        previous, row = wide(heads[items[at]]), length + at
+        record = records[row]
+        for column in range(len(record)):
+            record[column] = records[previous, column]
+        record[KEY], record[PREVIOUS] = items[at], previous
+        lost, gained = likes[LIKE_LOST, at], likes[LIKE_GAINED, at]
+        if not record[COUNT]:
+            record[FIRST_STEP] = step if gained == NO_STEP else gained
+        for sign, strength in ((-1, old[at]), (1, new[at])):
+            if strength != GONE:
+                record[COUNT] += sign
+                record[STRENGTHS] += sign * strength
+                record[LIKES] += sign * (strength >= LIKED)
+        _set_popularity(records, row, row + 1)
+        for trend in range(len(HALF_LIVES) if lost != gained else 0):
+            value = record[TREND + trend]
+            if lost != NO_STEP:
+                left = 1 - np.exp2(lost / HALF_LIVES[trend] - value)
+                value = value + np.log2(left) if left > _ROUNDING else -np.inf
+            if gained != NO_STEP:
+                value = np.logaddexp2(value, gained / HALF_LIVES[trend])
+            record[TREND + trend] = value
+        for measure in range(MEASURES):
+            deep &= running_tops.replace(
+                tops, measure, records, POPULARITY + measure, previous, row
+            )
+        heads[items[at]] = row
+    return deep

@@ -1,20 +1,14 @@
-"""The blend: a linear score plus one small hidden layer, over features and context."""
+"""The ranker: a linear score plus one small hidden layer, over features and context."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from app.domain.arrays import Singles
 from app.engine.compiled import kernel, vectorised
-from app.engine.data.interactions import Singles
-from app.engine.ranking.features import CONTEXT, FEATURES, PREDICTED, SUM
-
-# Untuned, a list goes by the sum of the signals and leans towards what the user would rate well.
-# A stronger lean lost nDCG on validation splits.
-DEFAULT_SUM = 2.0
-DEFAULT_PREDICTED = 3.0
 
 
-class Blend(NamedTuple):
+class Ranker(NamedTuple):
     """`limits` holds the least and the most of each context entry that the fit saw."""
 
     linear: Singles
@@ -25,38 +19,46 @@ class Blend(NamedTuple):
     limits: Singles
 
     @classmethod
-    def default(cls) -> "Blend":
-        linear = np.zeros(FEATURES, np.float32)
-        linear[SUM], linear[PREDICTED] = DEFAULT_SUM, DEFAULT_PREDICTED
-        shapes = (0, FEATURES), (0, CONTEXT), 0, 0, (2, CONTEXT)
-        return cls(linear, *(np.zeros(shape, np.float32) for shape in shapes))
+    def of(cls, weights: list[float]) -> "Ranker":
+        """With no hidden layer."""
+        shapes = (0, 0), (0, 0), 0, 0, (2, 0)
+        return cls(np.array(weights, np.float32), *(np.zeros(s, np.float32) for s in shapes))
 
     @property
-    def tuned(self) -> bool:
+    def trained(self) -> bool:
         return len(self.output) > 0
 
 
 @vectorised
 @kernel
-def logits(blend: Blend, features: Singles, context: Singles) -> Singles:
+def logits(ranker: Ranker, features: Singles, context: Singles) -> Singles:
     """One for each column of `features`."""
     size = features.shape[1]
     scores, unit = np.zeros(size, np.float32), np.empty(size, np.float32)
-    for feature in range(FEATURES):
+    for feature in range(len(features)):
+        weight = ranker.linear[feature]
         for at in range(size):
-            scores[at] += blend.linear[feature] * features[feature, at]
-    for hidden in range(len(blend.output)):
-        offset = blend.offsets[hidden]
-        for entry in range(CONTEXT):
-            seen = min(max(context[entry], blend.limits[0, entry]), blend.limits[1, entry])
-            offset += blend.from_context[hidden, entry] * seen
+            scores[at] += weight * features[feature, at]
+    for hidden in range(len(ranker.output)):
+        offset = ranker.offsets[hidden]
+        for entry in range(len(context)):
+            seen = min(max(context[entry], ranker.limits[0, entry]), ranker.limits[1, entry])
+            offset += ranker.from_context[hidden, entry] * seen
         for at in range(size):
             unit[at] = offset
-        for feature in range(FEATURES):
-            weight = blend.from_features[hidden, feature]
+        # Four features a pass, so that the unit's sums are loaded and stored a quarter as often.
+        weights, fours = ranker.from_features[hidden], len(features) // 4 * 4
+        for f in range(0, fours, 4):
+            a, b, c, d = weights[f], weights[f + 1], weights[f + 2], weights[f + 3]
             for at in range(size):
-                unit[at] += weight * features[feature, at]
-        weight = blend.output[hidden]
+                unit[at] += (a * features[f, at] + b * features[f + 1, at]) + (
+                    c * features[f + 2, at] + d * features[f + 3, at]
+                )
+        for f in range(fours, len(features)):
+            a = weights[f]
+            for at in range(size):
+                unit[at] += a * features[f, at]
+        weight = ranker.output[hidden]
         for at in range(size):
             scores[at] += weight * max(unit[at], np.float32(0))
     return scores

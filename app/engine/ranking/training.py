@@ -1,13 +1,11 @@
-"""Fitting the blend: softmax regression over each case's shortlist, by Adam."""
+"""Fitting the ranker: softmax regression over each case's candidates, by Adam."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.domain.arrays import Bools, Int64s
-from app.engine.data.interactions import Singles
-from app.engine.ranking.features import CONTEXT, FEATURES
-from app.engine.ranking.ranker import Blend
+from app.domain.arrays import Bools, Int64s, Singles
+from app.engine.ranking.ranker import Ranker
 
 # Twice the units and three times the passes gained nothing on validation splits.
 HIDDEN = 32
@@ -15,7 +13,7 @@ BATCH = 32
 PASSES = 10
 FEWEST_STEPS = 300
 STEP = 0.01
-# The weight penalty is this much over the number of cases, so a small site gets a simple blend.
+# The weight penalty is this much over the number of cases, so a small site gets a simple ranker.
 # It was the best of 3, 10 and 30 on validation splits.
 PENALTY = 30.0
 _SEED = 1
@@ -25,33 +23,30 @@ _SAMPLE = 256
 
 @dataclass(frozen=True, slots=True)
 class Cases:
-    """Shortlists with known answers. `listed` marks the places in use, and `wanted` the answers.
-
-    `answers` counts a case's answers, on its shortlist or not.
-    """
+    """Candidates with known answers. `listed` marks the places in use, and `wanted` the answers."""
 
     features: Singles
     contexts: Singles
     listed: Bools
     wanted: Bools
-    answers: Int64s
 
 
-def train(cases: Cases, chosen: Int64s) -> Blend:
-    """On the chosen cases, each of which has an answer on its shortlist."""
+def train(cases: Cases, chosen: Int64s) -> Ranker:
+    """On the chosen cases, each of which has an answer among its candidates."""
     random = np.random.default_rng(_SEED)
     sample = random.permutation(chosen)[:_SAMPLE]
     centre, unit = _standard(cases.features[sample].transpose(0, 2, 1)[cases.listed[sample]])
     contexts = cases.contexts[chosen]
     context_centre, context_unit = _standard(contexts)
 
-    flat = np.zeros(FEATURES + HIDDEN * (FEATURES + CONTEXT + 2), np.float32)
-    linear, from_features, from_context, offsets, output = weights = _parts(flat)
-    from_features[:] = random.normal(0, FEATURES**-0.5, from_features.shape)
-    from_context[:] = random.normal(0, 0.3 * CONTEXT**-0.5, from_context.shape)
+    shape = n_features, n_context = len(centre), len(context_centre)
+    flat = np.zeros(n_features + HIDDEN * (n_features + n_context + 2), np.float32)
+    linear, from_features, from_context, offsets, output = weights = _parts(flat, *shape)
+    from_features[:] = random.normal(0, n_features**-0.5, from_features.shape)
+    from_context[:] = random.normal(0, 0.3 * n_context**-0.5, from_context.shape)
     output[:] = random.normal(0, 0.05, HIDDEN)
     gradient, momentum, energy = np.zeros((3, len(flat)), np.float32)
-    slopes = _parts(gradient)
+    slopes = _parts(gradient, *shape)
     steps = max(FEWEST_STEPS, PASSES * len(chosen) // BATCH)
     queue = chosen[:0]
     for step in range(1, steps + 1):
@@ -72,7 +67,7 @@ def train(cases: Cases, chosen: Int64s) -> Blend:
     from_features, from_context = from_features * unit, from_context * context_unit
     offsets = offsets - from_features @ centre - from_context @ context_centre
     limits = np.stack([contexts.min(axis=0), contexts.max(axis=0)])
-    return Blend(linear * unit, from_features, from_context, offsets, output.copy(), limits)
+    return Ranker(linear * unit, from_features, from_context, offsets, output.copy(), limits)
 
 
 def _standard(samples: Singles) -> tuple[Singles, Singles]:
@@ -83,9 +78,9 @@ def _standard(samples: Singles) -> tuple[Singles, Singles]:
     return precise.mean(axis=0).astype(np.float32), unit.astype(np.float32)
 
 
-def _parts(flat: Singles) -> list[Singles]:
-    """Views of the weights, in the order of a Blend's fields."""
-    parts = np.split(flat, np.cumsum([FEATURES, HIDDEN * FEATURES, HIDDEN * CONTEXT, HIDDEN]))
+def _parts(flat: Singles, n_features: int, n_context: int) -> list[Singles]:
+    """Views of the weights, in the order of a Ranker's fields."""
+    parts = np.split(flat, np.cumsum([n_features, HIDDEN * n_features, HIDDEN * n_context, HIDDEN]))
     parts[1], parts[2] = parts[1].reshape(HIDDEN, -1), parts[2].reshape(HIDDEN, -1)
     return parts
 

@@ -1,6 +1,6 @@
 """Cases to tune on: some of the site's ratings are set aside, and lists must find them again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -10,14 +10,26 @@ import numpy as np
 from app.domain.arrays import Bools, Int32s, Int64s
 from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
-from app.domain.times import NO_TIME
+from app.domain.times import DAY, NO_TIME
 from app.engine.compiled import kernel
-from app.engine.data.interaction_log import scrambled
-from app.engine.data.interactions import are_liked
-from app.engine.data.live import Live
+from app.engine.data.interactions import (
+    GONE,
+    Adjacency,
+    InteractionRows,
+    are_liked,
+    entries_of,
+    scale_in_use,
+)
+from app.engine.data.item_statistics import Totals
+from app.engine.data.live import WINDOW, Live
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
 from app.engine.data.sparse_rows import SparseRows
+from app.engine.fitted import Fitted
+from app.engine.hashing import scrambled
+from app.engine.ranking.request import Request
+from app.engine.ranking.tables import build_tables
+from app.engine.rating.factorisation import ItemMeans
 
 # The share of ratings to set aside: more gives more cases, but tables less like the real ones.
 SHARE = 0.15
@@ -25,10 +37,12 @@ SHARE = 0.15
 MOST_REPLAYED = 20_000
 MOST_CASES = 8_000
 MOST_USERS = 6_000
-# So that one script or one binge cannot tune the blend for everyone.
+# So that one script or one binge cannot tune the ranker for everyone.
 MOST_CASES_A_USER = 500
-# Ratings are replayed only if at least this share of them has a time of its own.
+# Times give an order if this share of the newest ratings has one of its own, or if no one day has
+# half of all. What fails both is a bulk load that was stamped on arrival.
 DISTINCT_TIMES = 0.1
+BUSIEST_DAY = 0.5
 # Every so-manieth user is also tried with a few ratings only, as a newcomer would be.
 NEWCOMER_EVERY = 5
 NEWCOMER_RATINGS = 8
@@ -37,107 +51,129 @@ JUDGED_EVERY = 5
 
 
 class Question(NamedTuple):
-    """`rated` cannot be listed. A question that is `judged` is never fitted on."""
+    """`answers` are what the user went on to like: in a replay, the rest of their next set.
 
-    live: Live
-    profile: Profile
-    rated: Int32s
+    A question that is `judged` is never fitted on. A replay judges by the first answer alone.
+    """
+
+    request: Request
     answers: Int32s
     judged: bool
 
 
 @dataclass(frozen=True)
-class Trial:
+class ValidationSplit:
     """`aside` holds the ratings to find, and `history` the timed ones before them."""
 
     ratings: Ratings
     scale: Scale
+    scale_in_use: Scale
     aside: RatingRows
     history: RatingRows
     timed: bool
 
     @classmethod
-    def choose(cls, ratings: Ratings, scale: Scale, history: RatingRows) -> "Trial":
+    def choose(cls, ratings: Ratings, scale: Scale, history: RatingRows) -> "ValidationSplit":
         """The newest ratings, if their times put them in order, and otherwise random ones."""
-        size = min(int(ratings.count * SHARE), MOST_REPLAYED)
+        size, in_use = min(int(ratings.count * SHARE), MOST_REPLAYED), scale_in_use(ratings, scale)
         if 0 < size <= len(history):
-            aside = history[-size:]
-            if np.count_nonzero(np.diff(aside.times)) >= DISTINCT_TIMES * size:
-                return cls(ratings, scale, aside, history[:-size], True)
-        return cls(ratings, scale, _random_ratings(ratings), NO_ROWS, False)
+            aside, days = history[-size:], history.times // DAY
+            if np.count_nonzero(np.diff(aside.times)) >= DISTINCT_TIMES * size or np.bincount(
+                days - days[0]
+            ).max() <= BUSIEST_DAY * len(days):
+                return cls(ratings, scale, in_use, aside, history[:-size], True)
+        return cls(ratings, scale, in_use, _random_ratings(ratings), NO_ROWS, False)
 
     @property
     def liked(self) -> Bools:
-        return are_liked(self.aside.values, self.scale)
+        return are_liked(self.aside.values, self.scale_in_use)
 
-    def remaining(self) -> tuple[SparseRows, SparseRows, int]:
-        """The other ratings by user and by item, without their times, and their total."""
+    def remaining(self) -> tuple[SparseRows, SparseRows]:
+        """The other ratings by user and by item, without their times."""
         ratings, users, items = self.ratings, self.aside.users, self.aside.items
         return (
             _without(ratings.by_user, users, items, ratings.n_items),
             _without(ratings.by_item, items, users, ratings.n_users),
-            ratings.total - int(self.aside.values.sum()),
         )
 
-    def questions(self, live: Live, by_user: SparseRows) -> Iterable[Question]:
-        """At most MOST_CASES. `live` and `by_user` know the remaining ratings only."""
-        questions = self._replayed(live) if self.timed else self._hidden(live, by_user)
-        return islice(questions, MOST_CASES)
+    def questions(self) -> Iterator[Question]:
+        """At most MOST_CASES, with tables of the remaining ratings. Ask each before the next."""
+        ratings, aside, in_use = self.ratings, self.aside, self.scale_in_use
+        by_user, by_item = self.remaining()
+        sums = ratings.item_sums.copy()
+        np.subtract.at(sums, aside.items, aside.values)
+        count, total = ratings.count - len(aside), int(sums.sum())
+        means = ItemMeans.of_totals(by_item.size, sums, count, total, self.scale)
+        fitted = build_tables(by_user, by_item, self.history, means, in_use, timed=self.timed)
+        rows = InteractionRows.of(self.history[-WINDOW:], in_use)
+        live = Live.of(in_use, count, Totals.of(Adjacency.of(by_item, in_use)), rows, len(sums))
+        if self.timed:
+            return self._replayed(fitted, live, means)
+        return islice(self._hidden(fitted, live, means, by_user), MOST_CASES)
 
     def _asked(self) -> Int64s:
-        """The liked ratings, or a random choice of them, in order."""
-        liked = np.flatnonzero(self.liked)
-        users = self.aside.users[liked]
-        lots = scrambled(liked)
-        liked = liked[lots % np.bincount(users)[users] < MOST_CASES_A_USER]
-        return np.sort(liked[np.argsort(scrambled(liked))[:MOST_CASES]])
+        """The liked ratings, or a random choice of them, in order.
 
-    def _replayed(self, live: Live) -> Iterator[Question]:
-        aside, n_items = self.aside, self.ratings.n_items
-        asked = self._asked()
+        Lists are mostly asked for between a user's sets, so cases within one are kept fewer.
+        """
+        liked = np.flatnonzero(self.liked)
+        users, times = self.aside.users[liked], self.aside.times[liked]
+        order = np.argsort(users, kind="stable")
+        inside = np.zeros(len(liked), np.bool_)
+        inside[order[1:]] = (np.diff(users[order]) == 0) & (np.diff(times[order]) == 0)
+        lots = scrambled(liked)
+        kept = lots % np.bincount(users)[users] < MOST_CASES_A_USER
+        most = max(int((kept & ~inside).sum()), MOST_CASES // 8)
+        kept &= ~inside | (lots // 1_000 % max(int((kept & inside).sum()), 1) < most)
+        return np.sort(liked[kept][np.argsort(lots[kept])[:MOST_CASES]])
+
+    def _replayed(self, fitted: Fitted, live: Live, means: ItemMeans) -> Iterator[Question]:
+        aside, asked, liked = self.aside, self._asked(), self.liked
+        rows, nothing = InteractionRows.of(aside, live.scale), np.full(len(aside), GONE, np.int8)
         by_user = np.argsort(aside.users, kind="stable")
         ends = np.searchsorted(aside.users[by_user], aside.users, side="right")
         places = np.argsort(by_user)
-        to_come, done = np.zeros(n_items, np.bool_), 0
+        to_come, done = np.zeros(live.n_items, np.bool_), 0
         for number, at in enumerate(asked.tolist()):
-            live, done = live.after(aside[done:at], NO_ROWS, n_items), at
+            fed, done = slice(done, at), at
+            live = live.changed(rows.take(fed), nothing[fed], live.n_items)
+            np.add.at(means.counts, aside.items[fed], np.int32(1))
+            np.add.at(means.sums, aside.items[fed], aside.values[fed].astype(np.int64))
             whole = self.ratings.profile(int(aside.users[at]))
-            later = aside.items[by_user[places[at] : ends[at]]]
-            to_come[later] = True
+            later = by_user[places[at] : ends[at]]
+            to_come[aside.items[later]] = True
             known = ~to_come[whole.items]
-            to_come[later] = False
-            if known.any():
-                profile = Profile.of(whole.items[known], whole.values[known], whole.times[known])
-                judged = (len(asked) - number) * JUDGED_EVERY <= len(asked)
-                yield Question(live, profile, profile.items, later[:1], judged)
+            to_come[aside.items[later]] = False
+            profile = Profile.of(whole.items[known], whole.values[known], whole.times[known])
+            later = later[liked[later] & (aside.times[later] == aside.times[at])]
+            judged = (len(asked) - number) * JUDGED_EVERY <= len(asked)
+            yield Question(Request(fitted, live, means, profile), aside.items[later], judged)
 
-    def _hidden(self, live: Live, by_user: SparseRows) -> Iterator[Question]:
+    def _hidden(
+        self, fitted: Fitted, live: Live, means: ItemMeans, by_user: SparseRows
+    ) -> Iterator[Question]:
         liked = self.aside[self.liked]
         users, firsts = np.unique(liked.users, return_index=True)
         for user, answers in zip(users.tolist(), np.split(liked.items, firsts[1:]), strict=False):
             items, values = by_user.keys[by_user.span(user)], by_user.values[by_user.span(user)]
-            if not len(items):
-                continue
             times, judged = np.full(len(items), NO_TIME, np.int64), user % JUDGED_EVERY == 0
-            yield Question(live, Profile.of(items, values, times), items, answers, judged)
+            profiles = [Profile.of(items, values, times)]
             if user % NEWCOMER_EVERY == 1 and len(items) > NEWCOMER_RATINGS:
                 lots = scrambled(items.astype(np.int64) + (user << 32))
                 few = np.argsort(lots)[: 1 + lots[0] % NEWCOMER_RATINGS]
-                newcomer = Profile.of(items[few], values[few], times[few])
-                yield Question(live, newcomer, newcomer.items, answers, judged)
+                profiles.append(Profile.of(items[few], values[few], times[few]))
+            for profile in profiles:
+                yield Question(Request(fitted, live, means, profile), answers, judged)
 
 
 def _random_ratings(ratings: Ratings) -> RatingRows:
     """By user. A rating that is set aside once is set aside at the next refresh too."""
-    users = np.flatnonzero(ratings.by_user.size > 1)
-    users = np.sort(users[np.argsort(scrambled(users))[:MOST_USERS]])
     lists = ratings.by_user
-    sizes = lists.size[users]
-    entries = np.arange(sizes.sum()) + np.repeat(
-        lists.start[users] - np.cumsum(sizes) + sizes, sizes
-    )
+    users = np.flatnonzero(lists.size > 1)
+    users = np.sort(users[np.argsort(scrambled(users))[:MOST_USERS]])
+    entries = entries_of(lists, users)
     columns = lists.keys[entries], lists.values[entries], lists.times[entries]
-    rows = RatingRows.of(np.repeat(users, sizes), *columns)
+    rows = RatingRows.of(np.repeat(users, lists.size[users]), *columns)
     return rows[scrambled(rows.pairs()) % 1_000 < SHARE * 1_000]
 
 

@@ -14,3 +14,5 @@ FORMULAS: dict[str, Formula] = {
 }
 # Those whose answers come from the deviation table, as far as it reaches.
 FROM_TABLE = ("slope_one", "weighted_slope_one")
+# Those that divide for each pair of items, and so are slow for whatever the table lacks.
+PAIR_BY_PAIR = ("slope_one",)

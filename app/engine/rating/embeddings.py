@@ -1,35 +1,36 @@
-"""Traits: a short vector for each item, from who rated it, whatever they thought of it.
+"""Item embeddings: a short vector for each item, from who rated it, whatever they thought of it.
 
 They are the leading singular vectors of the matrix of who rated what, found by subspace iteration.
 """
 
 import numpy as np
 
-from app.domain.arrays import Int32s
+from app.domain.arrays import Int32s, Singles
 from app.engine.compiled import kernel, vectorised
-from app.engine.data.interactions import Singles
 from app.engine.data.sparse_rows import SparseRows
 
 # Two cache lines an item. The discount keeps the hits from taking every direction.
-TRAITS = 32
+DIMENSIONS = 32
 ITEM_DISCOUNT = 0.25
 ROUNDS = 4
 _SEED = 1
 
 
-def build(by_user: SparseRows, slots: Int32s, counts: Int32s) -> tuple[Singles, Singles]:
-    """The traits of each slot, and their sum for each user. Slot 0 has none."""
+def build(
+    by_user: SparseRows, users: Int32s, slots: Int32s, counts: Int32s
+) -> tuple[Singles, Singles]:
+    """The embedding of each slot, and their sum for each of these users. Slot 0 has none."""
     discounts = (np.maximum(counts, 1) ** -ITEM_DISCOUNT).astype(np.float32)[:, None]
     discounts[0] = 0
-    basis = np.random.default_rng(_SEED).standard_normal((len(counts), TRAITS), np.float32)
-    sums = np.empty((len(by_user.size), TRAITS), np.float32)
+    basis = np.random.default_rng(_SEED).standard_normal((len(counts), DIMENSIONS), np.float32)
+    sums = np.empty((len(users), DIMENSIONS), np.float32)
     for _ in range(ROUNDS):
         image = np.zeros_like(basis)
-        _there_and_back(by_user, slots, basis * discounts, sums, image)
+        _there_and_back(by_user, users, slots, basis * discounts, sums, image)
         basis = _orthonormal(image * discounts)
-    traits = basis * discounts
-    _there_and_back(by_user, slots, traits, sums, np.zeros_like(basis))
-    return traits, sums
+    embeddings = basis * discounts
+    _there_and_back(by_user, users, slots, embeddings, sums, np.zeros_like(basis))
+    return embeddings, sums
 
 
 def unit_rows(vectors: Singles) -> Singles:
@@ -49,18 +50,23 @@ def _orthonormal(vectors: Singles) -> Singles:
 @vectorised
 @kernel
 def _there_and_back(
-    by_user: SparseRows, slots: Int32s, vectors: Singles, sums: Singles, image: Singles
+    by_user: SparseRows,
+    users: Int32s,
+    slots: Int32s,
+    vectors: Singles,
+    sums: Singles,
+    image: Singles,
 ) -> None:
-    for user in range(len(by_user.size)):
-        first, size, total = by_user.start[user], by_user.size[user], sums[user]
-        for trait in range(len(total)):
-            total[trait] = 0
+    for row in range(len(users)):
+        first, size, total = by_user.start[users[row]], by_user.size[users[row]], sums[row]
+        for axis in range(len(total)):
+            total[axis] = 0
         for at in range(first, first + size):
             vector = vectors[slots[by_user.keys[at]]]
-            for trait in range(len(total)):
-                total[trait] += vector[trait]
+            for axis in range(len(total)):
+                total[axis] += vector[axis]
         share = np.float32(1 / max(size, 1))
         for at in range(first, first + size):
             vector = image[slots[by_user.keys[at]]]
-            for trait in range(len(total)):
-                vector[trait] += share * total[trait]
+            for axis in range(len(total)):
+                vector[axis] += share * total[axis]

@@ -9,20 +9,43 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.domain.arrays import Floats, Int32s
+from app.domain.arrays import Floats, Int32s, Int64s, Singles
+from app.domain.scale import Scale
 from app.engine.compiled import kernel, vectorised
-from app.engine.data.interactions import Singles, level
-from app.engine.data.item_statistics import item_bias
-from app.engine.rating.baseline import USER_DAMPING
-from app.engine.rating.embeddings import TRAITS
+from app.engine.data.ratings import Ratings
+from app.engine.prefetch import LINE, prefetch
+from app.engine.rating.baseline import ITEM_DAMPING, USER_DAMPING
+from app.engine.rating.embeddings import DIMENSIONS
 
 # A vector is 15 factors and a bias, which fills one cache line.
 WIDTH = 16
 BIAS = WIDTH - 1
-# A prior mean is linear in the traits, the log of the number of ratings, and a constant.
-CLUES = TRAITS + 2
+# A prior mean is linear in the embedding, the log of the number of ratings, and a constant.
+SIDE_FEATURES = DIMENSIONS + 2
 # Ratings are taken this many at a time, so that a long list stays in the cache.
 CHUNK = 256
+
+
+class ItemMeans(NamedTuple):
+    """The count and the sum of each item's ratings, and the normalised mean of all ratings."""
+
+    counts: Int32s
+    sums: Int64s
+    low: int
+    high: int
+    overall: float
+
+    @classmethod
+    def of(cls, ratings: Ratings, scale: Scale) -> "ItemMeans":
+        counts, sums = ratings.by_item.size, ratings.item_sums
+        return cls.of_totals(counts, sums, ratings.count, ratings.total, scale)
+
+    @classmethod
+    def of_totals(
+        cls, counts: Int32s, sums: Int64s, count: int, total: int, scale: Scale
+    ) -> "ItemMeans":
+        overall = (total / count - scale.low) / (scale.high - scale.low) if count else 0.5
+        return cls(counts, sums, scale.low, scale.high, overall)
 
 
 class Factors(NamedTuple):
@@ -35,7 +58,7 @@ class Factors(NamedTuple):
     slots: Int32s
     vectors: Singles
     variances: Singles
-    traits: Singles
+    embeddings: Singles
     precision: Floats
     prior: Floats
 
@@ -45,10 +68,22 @@ class Factors(NamedTuple):
             np.zeros(0, np.int32),
             np.zeros((1, WIDTH), np.float32),
             np.zeros((1, WIDTH), np.float32),
-            np.zeros((1, TRAITS), np.float32),
+            np.zeros((1, DIMENSIONS), np.float32),
             np.eye(WIDTH) * USER_DAMPING,
-            np.zeros((CLUES, WIDTH)),
+            np.zeros((SIDE_FEATURES, WIDTH)),
         )
+
+
+@kernel
+def normalised(value: int, low: int, high: int) -> float:
+    """A rating's place on the scale: 0 at the bottom, 1 at the top."""
+    return (value - low) / (high - low)
+
+
+@kernel
+def item_mean(count: int, total: int, low: int, high: int, overall: float) -> float:
+    """Normalised, and damped towards the site's."""
+    return ((total - count * low) / (high - low) + ITEM_DAMPING * overall) / (count + ITEM_DAMPING)
 
 
 @vectorised
@@ -72,20 +107,20 @@ def solve(
         for j in range(WIDTH):
             system[i, j] = precision[i, j]
             system[i, WIDTH] += precision[i, j] * expected[j]
-    doubt = block[WIDTH + 1]
+    uncertainty = block[WIDTH + 1]
     for first in range(0, len(rows), CHUNK):
         size = min(CHUNK, len(rows) - first)
         for i in range(WIDTH):
-            doubt[i] = 0
+            uncertainty[i] = 0
         for at in range(size):
             vector, variance = vectors[rows[first + at]], variances[rows[first + at]]
             for i in range(WIDTH):
                 block[i, at] = vector[i]
-                doubt[i] += variance[i]
+                uncertainty[i] += variance[i]
             block[BIAS, at], block[WIDTH, at] = 1, targets[first + at] - vector[BIAS]
         for i in range(WIDTH):
             if i != BIAS:
-                system[i, i] += doubt[i]
+                system[i, i] += uncertainty[i]
             for j in range(i, WIDTH + 1):
                 total = np.float32(0)
                 for at in range(size):
@@ -109,58 +144,68 @@ def solve(
 @kernel
 def fold_in(
     factors: Factors,
-    tallies: Singles,
-    mean: float,
-    low: int,
-    high: int,
+    means: ItemMeans,
     items: Int32s,
     values: Int32s,
 ) -> Floats:
     """The vector of the user who has given these ratings."""
-    slots, vectors, variances, traits, precision, prior = factors
+    slots, vectors, variances, embeddings, precision, prior = factors
+    counts, sums, low, high, overall = means
     rows, targets = np.empty(len(items), np.int32), np.empty(len(items), np.float32)
-    clues = np.zeros(CLUES, np.float32)
+    side = np.zeros(SIDE_FEATURES, np.float32)
+    for at in range(len(items)):
+        row = rows[at] = slots[items[at]] if items[at] < len(slots) else 0
+        prefetch(embeddings, row * DIMENSIONS)
+        prefetch(embeddings, row * DIMENSIONS + LINE)
+        prefetch(vectors, row * WIDTH)
+        prefetch(variances, row * WIDTH)
     for at in range(len(items)):
         item = items[at]
-        rows[at] = slots[item] if item < len(slots) else 0
-        targets[at] = level(values[at], low, high) - mean - item_bias(tallies, item, mean)
-        for trait in range(traits.shape[1]):
-            clues[trait] += traits[rows[at], trait]
+        targets[at] = normalised(values[at], low, high) - item_mean(
+            counts[item], sums[item], low, high, overall
+        )
+        for axis in range(embeddings.shape[1]):
+            side[axis] += embeddings[rows[at], axis]
     square = 1e-24
-    for trait in range(TRAITS):
-        square += clues[trait] * clues[trait]
-    for trait in range(TRAITS):
-        clues[trait] /= np.sqrt(square)
-    clues[TRAITS], clues[TRAITS + 1] = np.log1p(len(items)), 1
-    person = np.zeros(WIDTH)
-    for clue in range(CLUES):
+    for axis in range(DIMENSIONS):
+        square += side[axis] * side[axis]
+    for axis in range(DIMENSIONS):
+        side[axis] /= np.sqrt(square)
+    side[DIMENSIONS], side[DIMENSIONS + 1] = np.log1p(len(items)), 1
+    user = np.zeros(WIDTH)
+    for feature in range(SIDE_FEATURES):
         for i in range(WIDTH):
-            person[i] += clues[clue] * prior[clue, i]
+            user[i] += side[feature] * prior[feature, i]
     block, system = np.empty((WIDTH + 2, CHUNK), np.float32), np.empty((WIDTH, WIDTH + 1))
-    solve(rows, targets, vectors, variances, precision, person, block, system)
+    solve(rows, targets, vectors, variances, precision, user, block, system)
     for i in range(WIDTH):
-        person[i] = system[i, WIDTH]
-    return person
+        user[i] = system[i, WIDTH]
+    return user
 
 
 @vectorised
 @kernel
 def predict_between(
-    factors: Factors,
-    tallies: Singles,
-    mean: float,
-    person: Floats,
+    slots: Int32s,
+    vectors: Singles,
+    means: ItemMeans,
+    user: Floats,
     items: Int32s,
     bottom: float,
     top: float,
 ) -> Floats:
-    """Predictions on a scale from `bottom` to `top`, but not held to it."""
+    """Predictions on a scale from `bottom` to `top`, but not held to it. NaN if unrated."""
+    counts, sums, low, high, overall = means
     predicted = np.zeros(len(items))
     for at in range(len(items)):
         item = items[at]
-        row = factors.slots[item] if item < len(factors.slots) else 0
-        value = mean + item_bias(tallies, item, mean) + factors.vectors[row, BIAS] + person[BIAS]
+        row = slots[item] if item < len(slots) else 0
+        value = (
+            item_mean(counts[item], sums[item], low, high, overall)
+            + vectors[row, BIAS]
+            + user[BIAS]
+        )
         for i in range(BIAS):
-            value += person[i] * factors.vectors[row, i]
-        predicted[at] = bottom + value * (top - bottom)
+            value += user[i] * vectors[row, i]
+        predicted[at] = bottom + value * (top - bottom) if counts[item] else np.nan
     return predicted

@@ -1,73 +1,90 @@
-"""What a list is asked for, and which items that lets in."""
+"""Which items a list may hold. A filter is asked about a few items, and marks no catalogue."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from difflib import get_close_matches
 
 import numpy as np
 
-from app.domain import times
 from app.domain.arrays import Bools, Int32s
+from app.engine.compiled import kernel, wide
+from app.engine.data.catalogue import Catalogue
 from app.engine.data.profile import Profile
+from app.engine.hashing import distinct, holds, key_set
 from app.engine.model import Model
+from app.engine.query import ListQuery
+
+# Up to this many items, scoring all that pass is about as quick as asking the sources for theirs.
+NARROW = 2_048
+# Unknown categories get this many notes. With more known names, only a change of case is tried.
+MOST_NOTES = 3
+MOST_NAMES_COMPARED = 2_000
 
 
-@dataclass(slots=True)
-class ListQuery:
-    algorithm: str = "auto"
-    user_id: str | None = None
-    k: int = 10
-    offset: int = 0
-    category: Sequence[str] = ()
-    require_category: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    explain: bool = False
-    include_rated: bool = False
-    min_ratings: int | None = None
-    candidates: Sequence[str] | None = None
-    # Ratings that count for this list alone: item id to thousandths, oldest first.
-    ratings: Mapping[str, int] | None = None
+class Filter:
+    """An item must exist, be neither hidden nor excluded, and be in a set of each of `groups`.
 
-    @property
-    def depth(self) -> int:
-        return self.offset + self.k
+    A group is a list of sets, and a set an array of keys in order.
+    """
+
+    __slots__ = ("counts", "excluded", "excluded_set", "groups", "hidden", "listed")
+
+    def __init__(
+        self,
+        counts: Int32s,
+        listed: Bools,
+        hidden: Bools,
+        excluded: Int32s,
+        groups: Sequence[Sequence[Int32s]] = (),
+    ) -> None:
+        self.counts, self.listed, self.hidden = counts, listed, hidden
+        self.excluded, self.excluded_set = excluded, key_set(excluded)
+        self.groups = sorted(groups, key=_size) if groups else []
+
+    @classmethod
+    def of(cls, model: Model, query: ListQuery, profile: Profile) -> "Filter":
+        catalogue = model.catalogue
+        groups = [[catalogue.in_category(name)] for name in set(query.require_category)]
+        if query.category:
+            groups.append([catalogue.in_category(name) for name in set(query.category)])
+        if query.candidates is not None:
+            groups.append([np.unique(catalogue.keys(query.candidates))])
+        excluded = profile.items[:0] if query.include_rated else profile.items
+        dismissed = model.dismissed_by(query.user_id)
+        ids = query.exclude if query.similar_to is None else [*query.exclude, query.similar_to]
+        if ids or dismissed:
+            others = catalogue.keys(ids), np.fromiter(dismissed, np.int32)
+            excluded = np.concatenate((excluded, *others))
+        return cls(model.ratings.by_item.size, catalogue.listed, catalogue.hidden, excluded, groups)
+
+    def without(self, items: Int32s) -> "Filter":
+        excluded = np.concatenate((self.excluded, items))
+        return Filter(self.counts, self.listed, self.hidden, excluded, self.groups)
+
+    def allows(self, items: Int32s, *, rated: bool = False) -> Bools:
+        """With `rated`, only items that somebody has rated."""
+        allowed = _allows(self.counts, self.listed, self.hidden, self.excluded_set, rated, items)
+        for group in self.groups:
+            if len(group) > 1 or group[0] is not items:
+                allowed &= is_member(group, items)
+        return allowed
+
+    def keep(self, items: Int32s, *, rated: bool = False) -> Int32s:
+        return items[self.allows(items, rated=rated)]
+
+    def is_narrow(self) -> bool:
+        return bool(self.groups) and _size(self.groups[0]) <= NARROW
+
+    def members(self) -> Int32s:
+        """Of its smallest group. No other item can pass."""
+        smallest = self.groups[0]
+        return smallest[0] if len(smallest) == 1 else distinct(np.concatenate(smallest))
 
 
-def profile_for(model: Model, query: ListQuery) -> Profile:
-    stored = model.profile(query.user_id)
-    if not query.ratings:
-        return stored
-    keys = map(model.catalogue.key, query.ratings)
-    known = [pair for pair in zip(keys, query.ratings.values(), strict=True) if pair[0] is not None]
-    items, values = np.array(known, np.int32).reshape(-1, 2).T.copy()
-    # They are the newest ratings there are, as if posted one after the other just now.
-    moments = max(times.now(), model.ratings.latest) + np.arange(1, len(items) + 1)
-    given = Profile(items, values, moments, len(query.ratings), sum(query.ratings.values()))
-    return stored.overlaid(given)
-
-
-def allowed_items(model: Model, query: ListQuery, profile: Profile) -> Bools:
-    catalogue = model.catalogue
-    allowed = model.visible.copy()
-
-    def keep_only(*groups: Int32s) -> None:
-        inside = np.zeros(len(allowed), np.bool_)
-        for keys in groups:
-            inside[keys] = True
-        np.logical_and(allowed, inside, out=allowed)
-
-    if query.candidates is not None:
-        keep_only(catalogue.keys(query.candidates))
-    if query.category:
-        keep_only(*map(catalogue.in_category, set(query.category)))
-    for category in set(query.require_category):
-        keep_only(catalogue.in_category(category))
-    if query.exclude:
-        allowed[catalogue.keys(query.exclude)] = False
-    if dismissed := model.dismissed_by(query.user_id):
-        allowed[list(dismissed)] = False
-    if not query.include_rated:
-        allowed.put(profile.items, False)
-    return allowed
+def is_member(group: Sequence[Int32s], items: Int32s) -> Bools:
+    inside = np.zeros(len(items), np.bool_)
+    for members in group:
+        _mark_members(members, items, inside)
+    return inside
 
 
 def unknown_candidates(model: Model, query: ListQuery) -> set[str]:
@@ -78,3 +95,48 @@ def unknown_candidates(model: Model, query: ListQuery) -> set[str]:
     dismissed = (model.catalogue.vocabulary.ids[key] for key in model.dismissed_by(query.user_id))
     rated = () if query.include_rated else query.ratings or ()
     return unknown.difference(query.exclude, dismissed, rated)
+
+
+def notes_on(catalogue: Catalogue, query: ListQuery) -> list[str]:
+    """A category that no item has is no error, since stock changes, but it is often a slip."""
+    asked = dict.fromkeys((*query.category, *query.require_category))
+    unknown = [name for name in asked if not len(catalogue.in_category(name))][:MOST_NOTES]
+    if not unknown:
+        return []
+    known = {name.casefold(): name for name in sorted(catalogue.members)}
+    notes = []
+    for name in unknown:
+        near = [name.casefold()] if name.casefold() in known else []
+        if not near and len(known) <= MOST_NAMES_COMPARED:
+            near = get_close_matches(name.casefold(), known, 1)
+        hint = f'; did you mean "{known[near[0]]}"?' if near else ""
+        notes.append(f'no item is in the category "{name}"{hint}')
+    return notes
+
+
+def _size(group: Sequence[Int32s]) -> int:
+    return sum(map(len, group))
+
+
+@kernel
+def _allows(
+    counts: Int32s, listed: Bools, hidden: Bools, excluded: Int32s, rated: bool, items: Int32s
+) -> Bools:
+    allowed = np.empty(len(items), np.bool_)
+    for at in range(len(items)):
+        item = wide(items[at])
+        exists = counts[item] > 0 or (listed[item] and not rated)
+        allowed[at] = exists and not hidden[item] and not holds(excluded, item)
+    return allowed
+
+
+@kernel
+def _mark_members(members: Int32s, items: Int32s, inside: Bools) -> None:
+    """By bisection, with no branch to mispredict."""
+    for at in range(len(items) if len(members) else 0):
+        first, size = 0, len(members)
+        while size > 1:
+            half = size // 2
+            first += half * (members[first + half] <= items[at])
+            size -= half
+        inside[at] |= members[first] == items[at]

@@ -1,23 +1,26 @@
-"""Taste: EASE (Steck, 2019), which regresses each item on all others, pruned to a sparse table.
+"""EASE (Steck, 2019), which regresses each item on all others, pruned to a sparse table.
 
 With X the users × items matrix of who rated (or liked) what, P = (XᵀX + Λ)⁻¹ and the link from
 i to j is −P_ij / P_jj.
 """
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
-from app.domain.arrays import Int32s
-from app.domain.scale import Scale
+from app.domain.arrays import Int32s, Singles
 from app.engine.compiled import kernel, vectorised, wide
-from app.engine.data.interactions import Singles, level, most_rated
-from app.engine.data.sparse_rows import SparseRows
+from app.engine.data.history import EVERYTHING, LIKES, RECENT
+from app.engine.data.interactions import LIKED, STRONGEST, Adjacency, Interactions
 from app.engine.scatter import add_at
-from app.engine.sources.neighbours import Table, keep_strongest
+from app.engine.selection import most_rated
+from app.engine.sources.item_to_item import ItemToItem
+from app.engine.sources.neighbours import Links, keep_strongest
 
 # The inverse takes items² memory and items³ time: 64 MB and about a second at this size.
 MOST_ITEMS = 4_096
-# Below this the penalty flattens an item's links anyway, and the walk table serves it better.
+# Below this the penalty flattens an item's links anyway, and RP3β serves it better.
 FEWEST_RATERS = 5
 # These four are on a plateau, on validation splits of MovieLens and FilmTrust.
 LINKS = 128
@@ -29,22 +32,29 @@ _BLOCK = 64
 _NO_SLOT = -1
 
 
-def build(by_user: SparseRows, counts: Int32s, scale: Scale, lowest_level: float) -> Table:
-    """From the ratings at `lowest_level` or above. `counts` says how many each item has."""
+def build(interactions: Interactions, weakest: int) -> Links:
+    """From the interactions of at least this strength."""
+    counts = interactions.by_item.size
     core = most_rated(counts, MOST_ITEMS, FEWEST_RATERS)
-    table = Table.with_room(len(counts), len(core) * LINKS)
+    table = Links.with_room(len(counts), len(core) * LINKS)
     if not len(core):
         return table
     slots = np.full(len(counts), _NO_SLOT, np.int32)
     slots[core] = np.arange(len(core))
     gram = np.zeros((len(core), len(core)), np.float32)
     own = np.empty(len(core), np.uint32)
-    _fill_gram(gram, by_user, slots, scale.low, scale.high, lowest_level, own)
+    _fill_gram(gram, interactions.by_user, slots, weakest, own)
     np.fill_diagonal(gram, gram.diagonal() * (1 + PENALTY_PER_RATER) + PENALTY)
     invert(gram)
     work = np.empty((2, len(core)), np.float32)
     _prune(table, gram, gram.diagonal().copy(), core, slots, work, np.empty(LINKS, np.int32))
     return table
+
+
+ON_EVERYTHING = ItemToItem(
+    partial(build, weakest=-STRONGEST), {"EASE": (0.7, EVERYTHING), "EASE, recent": (0.5, RECENT)}
+)
+ON_LIKES = ItemToItem(partial(build, weakest=LIKED), {"EASE on likes": (1.0, LIKES)})
 
 
 def invert(matrix: Singles) -> None:
@@ -67,11 +77,9 @@ def invert(matrix: Singles) -> None:
 @kernel
 def _fill_gram(
     gram: Singles,
-    by_user: SparseRows,
+    by_user: Adjacency,
     slots: Int32s,
-    low: int,
-    high: int,
-    lowest_level: float,
+    weakest: int,
     own: NDArray[np.uint32],
 ) -> None:
     """XᵀX, in which a long profile counts for less a pair, and the mean rating still counts 1."""
@@ -81,7 +89,7 @@ def _fill_gram(
         size = 0
         for at in range(by_user.start[user], by_user.start[user] + by_user.size[user]):
             slot = slots[by_user.keys[at]]
-            if slot != _NO_SLOT and level(by_user.values[at], low, high) >= lowest_level:
+            if slot != _NO_SLOT and by_user.strengths[at] >= weakest:
                 own[size] = slot
                 size += 1
         weight = np.float32(max(size, 1) ** -USER_DISCOUNT)
@@ -99,7 +107,7 @@ def _fill_gram(
 @vectorised
 @kernel
 def _prune(
-    table: Table,
+    table: Links,
     inverse: Singles,
     diagonal: Singles,
     core: Int32s,

@@ -1,50 +1,73 @@
 """Sparse tables that link each item to its strongest neighbours."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.domain.arrays import Int32s, Int64s
+from app.domain.arrays import Int32s, Int64s, Singles
 from app.engine.compiled import kernel
-from app.engine.data.interactions import Singles, select_largest
+from app.engine.selection import select_largest
 
-# The tables, in the order in which they are stacked.
-CO_RATED, CO_LIKED, WALK, NEAR, NEXT = range(5)
-TABLES = 5
+NO_SLOT = 0
 
 
-class Table(NamedTuple):
-    """Item i has the links starts[i] to starts[i + 1]. Unsigned keys spare a check in each step."""
+class Links(NamedTuple):
+    """Item i has the links starts[i] to starts[i + 1], strongest first.
+
+    Unsigned targets spare a check in each step.
+    """
 
     starts: Int64s
-    items: NDArray[np.uint32]
+    targets: NDArray[np.uint32]
     weights: Singles
 
     @classmethod
-    def with_room(cls, n_items: int, links: int) -> "Table":
+    def with_room(cls, n_items: int, links: int) -> "Links":
         return cls(
             np.zeros(n_items + 1, np.int64), np.empty(links, np.uint32), np.empty(links, np.float32)
         )
 
 
-def stacked(tables: Sequence[Table]) -> Table:
-    """One table whose `starts` has a row for each of the given ones."""
-    sizes = np.array([table.starts[-1] for table in tables])
-    return Table(
-        np.stack([table.starts for table in tables]) + (np.cumsum(sizes) - sizes)[:, None],
-        np.concatenate([table.items[: table.starts[-1]] for table in tables]),
-        np.concatenate([table.weights[: table.starts[-1]] for table in tables]),
-    )
+class Neighbours(NamedTuple):
+    """Links whose targets are slots: `items` gives a slot's key, and `slots` the reverse.
+
+    The more links lead to an item, the lower its slot, so that most votes land in one short array.
+    """
+
+    starts: Int64s
+    targets: NDArray[np.uint32]
+    weights: Singles
+    slots: Int32s
+    items: Int32s
+
+    @classmethod
+    def of(cls, links: Links) -> "Neighbours":
+        """From links whose targets are keys."""
+        starts, used = links.starts, slice(links.starts[-1])
+        incoming = np.bincount(links.targets[used], minlength=len(starts) - 1)
+        items = np.argsort(-incoming, kind="stable")[: np.count_nonzero(incoming)]
+        slots = np.full(len(incoming), NO_SLOT, np.int32)
+        slots[items] = 1 + np.arange(len(items))
+        targets = slots[links.targets[used]].view(np.uint32)
+        keys = np.append(0, items).astype(np.int32)
+        return cls(starts, targets, links.weights[used].copy(), slots, keys)
+
+    def of_item(self, item: int) -> tuple[Int32s, Singles]:
+        """Its neighbours' keys and weights. An item that is newer than the table has none."""
+        span = slice(*self.starts[item : item + 2]) if item < len(self.slots) else slice(0)
+        return self.items[self.targets[span]], self.weights[span]
+
+
+NO_NEIGHBOURS = Neighbours.of(Links.with_room(0, 0))
 
 
 @kernel
 def keep_strongest(
-    table: Table, item: int, others: Int32s, weights: Singles, strengths: Singles, chosen: Int32s
+    links: Links, item: int, others: Int32s, weights: Singles, strengths: Singles, chosen: Int32s
 ) -> None:
     """Write the item's links, strongest first. Items must come in order, and all of them."""
-    first = table.starts[item]
+    first = links.starts[item]
     found = select_largest(strengths, chosen)
     for link in range(found):
         # Counting the stronger ones has no branch to mispredict, so it beats a sort at this size.
@@ -53,5 +76,5 @@ def keep_strongest(
             place += strengths[chosen[rival]] >= strength
         for rival in range(link + 1, found):
             place += strengths[chosen[rival]] > strength
-        table.items[place], table.weights[place] = others[chosen[link]], weights[chosen[link]]
-    table.starts[item + 1] = first + found
+        links.targets[place], links.weights[place] = others[chosen[link]], weights[chosen[link]]
+    links.starts[item + 1] = first + found

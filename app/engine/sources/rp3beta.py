@@ -1,46 +1,48 @@
-"""The long tail: a random walk from an item to its raters and on to their items (RP3β).
+"""RP3β, for the long tail: a random walk from an item to its users and on to their items.
 
-After Paudel, Christoffel, Newell and Bernstein, 2016. Each step is weighted by the rating's
+After Paudel, Christoffel, Newell and Bernstein, 2016. Each step is weighted by its
 interest, so the walk never passes through a dislike. It covers every item, however rare.
 """
 
 import numpy as np
 
-from app.domain.arrays import Int32s
-from app.domain.scale import Scale
+from app.domain.arrays import Int32s, Singles
 from app.engine.compiled import kernel
-from app.engine.data.interactions import Singles, interest, level
-from app.engine.data.sparse_rows import SparseRows
-from app.engine.sources.neighbours import Table, keep_strongest
+from app.engine.data.history import EVERYTHING
+from app.engine.data.interactions import Adjacency, Interactions, interest
+from app.engine.sources.item_to_item import ItemToItem
+from app.engine.sources.neighbours import Links, keep_strongest
 
 # A rare item has little to say, and a long tail of full rows would fill the memory.
 LINKS = 64
 LINKS_PER_RATER = 8
-# The β of RP3β: a middling value, since the blend weighs popularity for itself.
+# The β of RP3β: a middling value, since the ranker weighs popularity for itself.
 POPULARITY_DISCOUNT = 0.4
 # Longer lists are sampled evenly, which keeps the work linear in the number of ratings.
 MOST_RATERS = 500
 MOST_ITEMS = 400
 
 
-def build(by_user: SparseRows, by_item: SparseRows, scale: Scale) -> Table:
+def build(interactions: Interactions) -> Links:
+    by_user, by_item, _ = interactions
     n_items = len(by_item.size)
     room = np.minimum(by_item.size.astype(np.int64) * LINKS_PER_RATER, LINKS)
-    table = Table.with_room(n_items, int(room.sum()))
+    table = Links.with_room(n_items, int(room.sum()))
     discounts = (np.maximum(by_item.size, 1) ** -POPULARITY_DISCOUNT).astype(np.float32)
     work = np.zeros((2, n_items + 1), np.float32)
     reached, chosen = np.empty(n_items + 1, np.int32), np.empty(LINKS, np.int32)
-    _fill(table, by_user, by_item, scale.low, scale.high, discounts, work, reached, chosen)
+    _fill(table, by_user, by_item, discounts, work, reached, chosen)
     return table
+
+
+SOURCE = ItemToItem(build, {"RP3beta": (0.5, EVERYTHING)})
 
 
 @kernel
 def _fill(
-    table: Table,
-    by_user: SparseRows,
-    by_item: SparseRows,
-    low: int,
-    high: int,
+    table: Links,
+    by_user: Adjacency,
+    by_item: Adjacency,
     discounts: Singles,
     work: Singles,
     reached: Int32s,
@@ -54,12 +56,12 @@ def _fill(
             user = by_item.keys[at]
             first, size = by_user.start[user], by_user.size[user]
             step = size // MOST_ITEMS + 1
-            share = interest(level(by_item.values[at], low, high)) * stride * step / size
+            share = interest(by_item.strengths[at]) * stride * step / size
             if share == 0:
                 continue
             for to in range(first + (item + user) % step, first + size, step):
                 other = by_user.keys[to]
-                weight = share * interest(level(by_user.values[to], low, high))
+                weight = share * interest(by_user.strengths[to])
                 reached[found] = other
                 found += (sums[other] == 0) & (weight > 0)
                 sums[other] += weight

@@ -76,7 +76,7 @@ async function neighbours(id) {
   const row = async (other) => {
     // One neighbour that cannot be asked for should not cost the whole table.
     const { deviation, count } = await send(deviationRequest(other)).catch(() => ({}));
-    const filler = other.source !== "personal" && h("span.badge", other.source);
+    const filler = other.source !== "similar" && h("span.badge", other.source);
     return [
       [page.itemLink(other), " ", filler],
       filler ? "–" : fixed(other.score, 2),

@@ -74,7 +74,7 @@ function quality({ quality, worker }) {
     const why = worker.refreshing ? "Being measured now." : "Too few ratings to measure it yet.";
     return card("List quality", null, nothing(why));
   }
-  const { auto, popular, measure, cases } = quality;
+  const { auto, best_source: best, popular, measure, cases } = quality;
   const isShare = measure.startsWith("hit rate");
   const text = (value) => (isShare ? `${format.fixed(100 * value, 1)}%` : format.fixed(value, 3));
   const meaning = isShare
@@ -87,11 +87,13 @@ function quality({ quality, worker }) {
       h("p.verdict", h("strong", `${format.fixed(auto / popular, 1)}×`), " a popular list's score"),
     comparison([
       ["Auto", auto, text(auto)],
+      ["Best source", best.score, text(best.score)],
       ["Popular", popular, text(popular)],
     ]),
     h(
       "small.quiet",
-      `${meaning}, in ${format.counted(cases, "case")} from this site's own ratings.`,
+      `${meaning}, in ${format.counted(cases, "case")} from this site's own ratings. `,
+      `The best source alone was “${best.name}”.`,
     ),
   );
 }

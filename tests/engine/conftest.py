@@ -1,6 +1,6 @@
 import pytest
 
-from tests.engine.auto.sites import Site, serials, tastes
+from tests.engine.sites import Site, serials, tastes
 
 
 @pytest.fixture(scope="session")

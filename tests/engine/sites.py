@@ -1,54 +1,94 @@
-"""Sites with a planted answer, and a handle that drives `auto` as the service does."""
+"""Sites with a planted answer, and a handle that drives the model as the service does."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from app.domain.changes import Changes, LogPosition
+from app.domain.items import ItemRecord
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
-from app.domain.times import NO_TIME, SECOND
-from app.engine.auto import Auto
+from app.domain.times import DAY, NO_TIME, SECOND
+from app.engine import pipeline
 from app.engine.data.profile import Profile
-from app.engine.data.ratings import Ratings
 from app.engine.fitted import Fitted
 from app.engine.fitting import fit
+from app.engine.model import Model
+from app.engine.predictions import raw_predictions
+from app.engine.query import ListQuery
+from app.engine.ranking.request import Request
+from app.engine.rating.tables import Tables
 
+MARK = LogPosition(0, 0)
 SCALE = Scale.between(1, 5)
 LOVE, HATE = SCALE.high, SCALE.low
 RED, BLUE = (0, 1, 2), (3, 4, 5)
 KIND = 40
 
 
+def id_of(key):
+    """Ids sort as keys do."""
+    return f"{key:07}"
+
+
+def records(first, rows):
+    keys = range(first, int(rows.items.max(initial=-1)) + 1)
+    return {key: ItemRecord(key, id_of(key)) for key in keys}
+
+
 @dataclass(frozen=True)
 class Site:
-    ratings: Ratings
-    auto: Auto
+    model: Model
+
+    @classmethod
+    def loaded(cls, rows, fitted=None, scale=SCALE):
+        everything = Changes(MARK, scale, items=records(0, rows), ratings=rows)
+        return cls(Model.load(everything, Tables(0), fitted or Fitted.empty()))
 
     @classmethod
     def of(cls, rows, *, tune=True, scale=SCALE):
-        ratings = Ratings.build(rows)
-        return cls(
-            ratings, Auto.start(ratings, scale, fit(ratings, scale, Fitted.empty(), tune=tune))
+        return cls.loaded(rows, scale=scale).refreshed(tune=tune)
+
+    def refreshed(self, *, tune=True):
+        model = self.model
+        return Site(
+            model.refitted(fit(self.ratings, model.scale, self.fitted, tune=tune), model, 0)
         )
 
     def after(self, *table):
-        edit = self.ratings.apply(RatingRows.from_table(table))
-        return Site(edit.after, self.auto.after(edit))
+        rows, model = RatingRows.from_table(table), self.model
+        items = records(len(model.catalogue), rows)
+        return Site(model.after(Changes(MARK, model.scale, items=items, ratings=rows)))
+
+    @property
+    def ratings(self):
+        return self.model.ratings
+
+    @property
+    def fitted(self):
+        return self.model.fitted
 
     @property
     def keys(self):
         return np.arange(self.ratings.n_items, dtype=np.int32)
 
-    def rank(self, profile, count=10, allowed=None):
-        allowed = np.ones(len(self.keys), bool) if allowed is None else allowed.copy()
-        allowed[profile.items] = False
-        return self.auto.rank(self.ratings, profile, allowed, self.keys, count)[:3]
+    def request(self, profile):
+        return Request(self.fitted, self.model.live, self.model.means, profile)
 
-    def top(self, profile, count=10):
-        return self.rank(profile, count)[0].tolist()
+    def page(self, profile=None, count=10, **query):
+        profile = guest({}) if profile is None else profile
+        return pipeline.rank(self.model, ListQuery(k=count, **query), profile)
+
+    def rank(self, profile, count=10, allowed=None, **query):
+        exclude = [] if allowed is None else list(map(id_of, np.flatnonzero(~allowed)))
+        page = self.page(profile, count, exclude=exclude, **query)
+        return np.array(page.items, np.int32), np.array(page.scores), np.array(page.origins, str)
+
+    def top(self, profile=None, count=10, **query):
+        return self.page(profile, count, **query).items
 
     def predict(self, profile, *items):
-        return self.auto.predict(self.ratings, profile, np.array(items, np.int32))[0]
+        return raw_predictions(self.model, "auto", profile, np.array(items, np.int32))[0]
 
 
 def guest(ratings):
@@ -84,6 +124,21 @@ def serials(users=300, items=300, length=15):
     keys = (random.integers(items, size=users)[owners] + steps) % items
     times = (random.integers(10**5, size=users)[owners] + steps * 60) * SECOND
     return RatingRows.of(owners, keys, np.full(len(keys), LOVE), times)
+
+
+def news(days=60, readers=150, articles=8):
+    """Regulars read three of each day's few articles, which nobody has read before."""
+    random, table = np.random.default_rng(0), []
+    for day in range(days):
+        for reader in np.flatnonzero(random.random(readers) < 0.3):
+            moment = day * DAY + random.integers(80_000) * SECOND
+            for step, article in enumerate(random.choice(articles, 3, replace=False)):
+                table.append((reader, day * articles + article, LOVE, moment + step * SECOND))
+    return RatingRows.from_table(table)
+
+
+def by_day(rows):
+    return RatingRows.of(rows.users, rows.items, rows.values, rows.times // DAY * DAY)
 
 
 def noise(count, users=40, items=30, seed=0):

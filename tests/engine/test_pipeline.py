@@ -3,21 +3,18 @@ import pytest
 
 from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.times import NO_TIME, SECOND
-from app.engine.auto import Auto
 from app.engine.data.profile import NO_PROFILE
-from app.engine.data.ratings import Ratings
-from app.engine.fitted import Fitted
-from app.engine.selection import Source
-from tests.engine.auto.sites import (
+from app.engine.reasons import liked_neighbours
+from tests.engine.sites import (
     BLUE,
     HATE,
     KIND,
     LOVE,
     ODD_SITES,
     RED,
-    SCALE,
     Site,
     guest,
+    id_of,
     noise,
     red_and_blue,
 )
@@ -37,13 +34,12 @@ def test_hated_item_does_not_pull_in_its_kind(timed):
 
 
 def test_hated_item_does_not_pull_in_its_kind_on_a_tuned_site(taste_site):
-    assert taste_site.auto.fitted.blend.tuned
+    assert taste_site.fitted.ranker.trained
     assert {item // KIND for item in taste_site.top(guest({0: HATE, KIND: LOVE}))} == {1}
 
 
 def test_lists_are_personal_before_the_first_refresh():
-    ratings = Ratings.build(red_and_blue(timed=True))
-    site = Site(ratings, Auto.start(ratings, SCALE, Fitted.empty()))
+    site = Site.loaded(red_and_blue(timed=True))
     assert set(site.top(guest({3: LOVE}), 2)) == {4, 5}
 
 
@@ -71,7 +67,7 @@ def test_item_first_rated_after_the_refresh_is_offered_at_once(serial_site):
         for step, item in enumerate((new, new + 1))
     ]
     items, _, sources = serial_site.after(*table).rank(guest({new: LOVE}), 1)
-    assert (items.tolist(), sources.tolist()) == ([new + 1], [Source.PERSONAL])
+    assert (items.tolist(), sources.tolist()) == ([new + 1], ["personal"])
 
 
 def test_empty_site_has_an_empty_list():
@@ -96,8 +92,8 @@ def test_list_is_full_ordered_and_a_prefix_of_any_longer_one(name):
 
 
 def test_stranger_gets_trending_items_or_popular_ones_without_times(serial_site, taste_site):
-    assert set(serial_site.rank(NO_PROFILE)[2].tolist()) == {Source.TRENDING}
-    assert set(taste_site.rank(NO_PROFILE)[2].tolist()) == {Source.POPULAR}
+    assert set(serial_site.rank(NO_PROFILE)[2].tolist()) == {"trending"}
+    assert set(taste_site.rank(NO_PROFILE)[2].tolist()) == {"popular"}
 
 
 def test_catalogue_of_65000_rare_items_gets_personal_lists():
@@ -105,35 +101,34 @@ def test_catalogue_of_65000_rare_items_gets_personal_lists():
     users = np.concatenate([np.arange(65_000) // 5, 13_000 + np.arange(65_000) // 5])
     site = Site.of(RatingRows.of(users, items, [LOVE] * 130_000, [NO_TIME] * 130_000), tune=False)
     assert set(site.top(guest({64_000: LOVE}), 4)) == {64_001, 64_002, 64_003, 64_004}
-    assert sum(array.nbytes for array in site.auto.fitted.arrays().values()) < 10 * 2**20
+    assert sum(array.nbytes for array in site.fitted.arrays().values()) < 10 * 2**20
     assert len(site.top(guest(dict.fromkeys(range(50_000), LOVE)))) == 10
 
 
 def test_tables_fitted_on_a_larger_catalogue_are_not_trusted(taste_site):
-    ratings = Ratings.build(noise(100))
-    assert not Auto.start(ratings, SCALE, taste_site.auto.fitted).fitted.blend.tuned
+    assert Site.loaded(noise(100), taste_site.fitted).fitted.ranker is None
 
 
-def test_reasons_are_the_ratings_that_lift_the_item(taste_site):
-    profile = guest({0: LOVE, KIND: LOVE, 1: HATE})
-    for item, reason in ((2, 0), (KIND + 2, 1)):
-        shares = taste_site.auto.explainer(profile)(item)
-        assert shares.argmax() == reason
-        assert shares[reason] > 0
-        assert shares[2] == 0
+def test_reasons_are_the_liked_items_among_the_items_near_neighbours(taste_site):
+    for item in (2, KIND + 2):
+        loved, lukewarm, hated, *_, far = taste_site.top(count=30, similar_to=id_of(item))
+        profile = guest({far: LOVE, loved: LOVE, lukewarm: 3_000, hated: HATE})
+        shares = liked_neighbours(taste_site.page(profile), item)
+        assert np.isnan(shares).tolist() == [True, False, True, True]
+        assert shares[1] > 0
 
 
 def test_reasons_include_what_only_the_newest_ratings_link(serial_site):
     now = serial_site.ratings.latest
     site = serial_site.after((300, 300, LOVE, now + 1), (300, 301, LOVE, now + 2))
-    shares = site.auto.explainer(guest({7: LOVE, 300: LOVE}))(301)
-    assert shares[0] == 0
+    shares = liked_neighbours(site.page(guest({7: LOVE, 300: LOVE})), 301)
+    assert np.isnan(shares[0])
     assert shares[1] > 0
 
 
 def test_similar_items_are_of_the_same_kind_and_allowed(taste_site):
     allowed = taste_site.keys % 2 == 1
-    items, scores = taste_site.auto.similar(taste_site.ratings, KIND, allowed, taste_site.keys, 10)
+    items, scores, _ = taste_site.rank(NO_PROFILE, 10, allowed, similar_to=id_of(KIND))
     assert [(item // KIND, item % 2) for item in items] == [(1, 1)] * 10
     assert (np.diff(scores) <= 0).all()
 
@@ -141,5 +136,4 @@ def test_similar_items_are_of_the_same_kind_and_allowed(taste_site):
 @pytest.mark.parametrize("timed", [False, True])
 def test_item_loved_by_the_other_camp_is_not_similar(timed):
     site = Site.of(red_and_blue(timed=timed))
-    items, _ = site.auto.similar(site.ratings, 0, site.keys != 0, site.keys, 2)
-    assert set(items.tolist()) == {1, 2}
+    assert set(site.top(count=2, similar_to=id_of(0))) == {1, 2}

@@ -1,0 +1,29 @@
+"""What a list is asked for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class ListQuery:
+    """`algorithm` is any name in the table of algorithms, `popular` and `trending` included."""
+
+    algorithm: str = "auto"
+    user_id: str | None = None
+    k: int = 10
+    offset: int = 0
+    category: Sequence[str] = ()
+    require_category: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    explain: bool = False
+    include_rated: bool = False
+    min_ratings: int | None = None
+    candidates: Sequence[str] | None = None
+    # Ratings that count for this list alone: item id to thousandths, oldest first.
+    ratings: Mapping[str, int] | None = None
+    # With an item's id, the list is of that item's neighbours.
+    similar_to: str | None = None
+
+    @property
+    def depth(self) -> int:
+        return self.offset + self.k
