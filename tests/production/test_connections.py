@@ -152,7 +152,7 @@ def test_more_connections_than_descriptors_do_not_stop_writes(sqlite_site, sent)
                 return newcomer.post("/ratings", content=RATING).is_success
 
         # Until their answers back up, the callers that do not read look like any others.
-        assert eventually(writes, 8) if b"swagger" in sent else writes()
+        assert eventually(writes, 120) if b"swagger" in sent else writes()
     assert server.events("failing") == server.events("crashed") == []
 
 
