@@ -14,8 +14,10 @@ from app.domain.rows import ABSENT, RatingRows
 from app.domain.scratch import scratch
 from app.store.database import Database
 from app.store.feed import read_feed
+from app.store.names import next_key
 from app.store.opening import migrate, stored_revision
 from app.store.records.ratings import RATINGS
+from app.store.records.users import USERS
 from app.store.registry import KINDS
 from app.store.schema import MARKS, WATERMARK
 from app.store.sqlite.database import Sqlite
@@ -93,11 +95,12 @@ def _copy(source: Database, target: Database, *, overwrite: bool) -> int:
         copy.set_site(position=copy.position, **feed.session.watermark(_SITE)._mapping)
         _empty(copy, overwrite=overwrite)
         count = 0
-        for kind in KINDS:
-            for page in kind.scan(feed.session, live=False):
-                copy.put(kind, page, new=True)
-                if kind is RATINGS:
-                    count += int((RatingRows.from_table(page).values != ABSENT).sum())
+        with copy.session.room_for_ids(next_key(feed.session, USERS)):
+            for kind in KINDS:
+                for page in kind.scan(feed.session, live=False):
+                    copy.put(kind, page, new=True)
+                    if kind is RATINGS:
+                        count += int((RatingRows.from_table(page).values != ABSENT).sum())
     return count
 
 

@@ -37,22 +37,25 @@ def merge_ratings(
     chunks: Iterable[RatingRows],
 ) -> Merged:
     """The chunks' users and items index the ids, and no pair stands twice in them."""
-    first_new_user, merged = next_key(transaction, USERS), Merged()
+    first_new_user, merged = next_key(transaction.session, USERS), Merged()
     items = _keys(transaction, ITEMS, item_ids)
     # By the file's users: their keys, and how many items they have gained.
     users, gained = np.zeros(len(user_ids), np.int32), np.zeros(len(user_ids), np.int32)
-    for chunk in chunks:
-        rows = _since_erasures(transaction, user_ids, chunk)
-        merged.erased += len(chunk) - len(rows)
-        # Only now, so that a user whose rows all stay out leaves no id behind.
-        present = np.unique(rows.users)
-        users[present] = _keys(transaction, USERS, [user_ids[user] for user in present.tolist()])
-        keyed = RatingRows(users[rows.users], items[rows.items], rows.values, rows.times)
-        order = np.argsort(keyed.pairs(), kind="stable")
-        added = _merge_chunk(transaction, keyed[order], first_new_user, merged)
-        np.add.at(gained, rows.users[order[added]], np.int32(1))
+    with transaction.session.room_for_ids(len(user_ids)):
+        for chunk in chunks:
+            rows = _since_erasures(transaction, user_ids, chunk)
+            merged.erased += len(chunk) - len(rows)
+            # Only now, so that a user whose rows all stay out leaves no id behind.
+            present = np.unique(rows.users)
+            users[present] = _keys(
+                transaction, USERS, [user_ids[user] for user in present.tolist()]
+            )
+            keyed = RatingRows(users[rows.users], items[rows.items], rows.values, rows.times)
+            order = np.argsort(keyed.pairs(), kind="stable")
+            added = _merge_chunk(transaction, keyed[order], first_new_user, merged)
+            np.add.at(gained, rows.users[order[added]], np.int32(1))
     merged.stale += merged.erased
-    if next_key(transaction, ITEMS) > limits.RATINGS_PER_USER:
+    if next_key(transaction.session, ITEMS) > limits.RATINGS_PER_USER:
         old = np.flatnonzero((gained > 0) & (users < first_new_user))
         totals = counts(transaction, RATINGS, keys := users[old].tolist())
         gained[old] = [totals[key] for key in keys]

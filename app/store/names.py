@@ -13,6 +13,7 @@ from sqlalchemy import func, select
 
 from app.store.kind import Kind
 from app.store.packing import IDS_PER_PAGE, JsonRows, Lookup, Query, as_json, paged, values_of
+from app.store.session import Session
 from app.store.transaction import Transaction
 
 
@@ -47,7 +48,7 @@ def ensure_each(
     for (kind, names), keys in zip(wanted.items(), found, strict=True):
         if len(keys) < len(names):
             missing = [name for name in names if name not in keys]
-            first, rest = next_key(transaction, kind), _defaults(kind)
+            first, rest = next_key(transaction.session, kind), _defaults(kind)
             transaction.put(kind, [(*row, *rest) for row in enumerate(missing, first)], new=True)
             keys.update(zip(missing, count(first)))
     return found
@@ -58,8 +59,8 @@ def forget(transaction: Transaction, kind: Kind, key: int) -> None:
     transaction.set_site(erased_at=transaction.position)
 
 
-def next_key(transaction: Transaction, kind: Kind) -> int:
-    highest: int | None = transaction.session.run(_highest_key(kind)).scalar()
+def next_key(session: Session, kind: Kind) -> int:
+    highest: int | None = session.run(_highest_key(kind)).scalar()
     return 0 if highest is None else highest + 1
 
 

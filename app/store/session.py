@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,6 +58,10 @@ class Session(ABC):
     @abstractmethod
     def append(self, table: Table, rows: Page, position: int) -> None:
         """The same for rows that are all new, which is quicker."""
+
+    def room_for_ids(self, count: int) -> AbstractContextManager[None]:
+        """Around a write of so many ids, which reach their index in no order."""
+        return nullcontext()
 
 
 def replacing(insert: "postgresql.Insert | sqlite.Insert") -> Insert:

@@ -52,7 +52,7 @@ def update_items(transaction: Transaction, updates: Sequence[ItemUpdate]) -> int
 def _update_page(transaction: Transaction, updates: Sequence[ItemUpdate]) -> int:
     rows = transaction.session.page(_BY_ID, wanted=as_json([one.item_id for one in updates]))
     stored = {record.item_id: record for record in map(item_record, rows)}
-    current, key = dict(stored), next_key(transaction, ITEMS)
+    current, key = dict(stored), next_key(transaction.session, ITEMS)
     for update in updates:
         if update.item_id not in current:
             current[update.item_id] = ItemRecord(key, update.item_id)

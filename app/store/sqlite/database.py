@@ -14,7 +14,7 @@ from app.store.records.users import USERS
 from app.store.schema import WATERMARK
 from app.store.session import Session
 from app.store.sqlite.lock import WriteLock
-from app.store.sqlite.session import SqliteSession
+from app.store.sqlite.session import CACHE_KIB, SqliteSession
 
 # The first with RETURNING.
 OLDEST_VERSION = (3, 35)
@@ -29,7 +29,7 @@ PRAGMAS = f"""
     PRAGMA fullfsync = ON;
     PRAGMA secure_delete = ON;
     PRAGMA temp_store = MEMORY;
-    PRAGMA cache_size = -16384;
+    PRAGMA cache_size = -{CACHE_KIB};
     PRAGMA journal_size_limit = 67108864;
     PRAGMA wal_autocheckpoint = 8192;
 """

@@ -1,5 +1,7 @@
 """Writing pages of rows to SQLite."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from itertools import chain
 
@@ -11,6 +13,9 @@ from app.store.session import Page, Session, is_optional_number, replacing
 
 # Far below the limit of 32,766 variables, and past this a longer statement is no faster.
 ROWS_PER_STATEMENT = 1_000
+CACHE_KIB = 16_384
+# A UUID takes about 65 bytes of its index.
+IDS_PER_KIB = 12
 
 
 class SqliteSession(Session):
@@ -29,6 +34,15 @@ class SqliteSession(Session):
             statement = _repeated(table, len(part), position)
             self.connection.exec_driver_sql(statement, tuple(part.ravel().tolist()))  # type: ignore[attr-defined]
         return None
+
+    @contextmanager
+    def room_for_ids(self, count: int) -> Iterator[None]:
+        """An index that outgrows the cache costs a search of the growing log for every id."""
+        self.command(f"PRAGMA cache_size = -{CACHE_KIB + count // IDS_PER_KIB}")
+        try:
+            yield
+        finally:
+            self.command(f"PRAGMA cache_size = -{CACHE_KIB}")
 
 
 @lru_cache(maxsize=256)
