@@ -3,6 +3,9 @@
 import atexit
 from contextlib import ExitStack
 from functools import partial
+from typing import Any
+
+from fastapi import FastAPI
 
 from app.api.application import create_app
 from app.api.process import give_up
@@ -25,4 +28,9 @@ def _make_site() -> Site:
     return Site(settings)
 
 
-app = create_app(_make_site, Start(partial(give_up, _leaving)))
+def make_app(**options: Any) -> FastAPI:
+    """`options` go to FastAPI, such as `dependencies` and `telemetry`."""
+    return create_app(_make_site, Start(partial(give_up, _leaving)), **options)
+
+
+app = make_app()

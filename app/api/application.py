@@ -29,10 +29,7 @@ SILENT_SECONDS = 5
 
 
 def create_app(make_site: Callable[[], Site], start: Start, **options: Any) -> FastAPI:
-    """Nothing is opened until the server starts the app, and its port opens first.
-
-    `options` go to FastAPI, such as `dependencies` and `telemetry`.
-    """
+    """Nothing is opened until the server starts the app, and its port opens first."""
 
     @asynccontextmanager
     async def running(app: FastAPI) -> AsyncIterator[None]:

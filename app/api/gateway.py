@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.api.access import Access
 from app.api.errors import answer_for
 from app.api.metrics import Metrics
+from app.api.paths import keep_slashes_encoded
 from app.api.running import Running
 from app.api.starting import Start
 from app.domain.errors import Refusal, Unavailable
@@ -41,8 +42,7 @@ class Gateway:
                     message["headers"] = [*message["headers"], STALE_HEADER]
             await send(message)
 
-        # Routes match the path as it was sent, because an id may hold an encoded slash.
-        scope["path"] = scope["raw_path"].decode("latin-1")
+        keep_slashes_encoded(scope)
         steps = scope["path"].removeprefix(scope.get("root_path", "")).split("/", 2)
         is_page = len(steps) > 1 and steps[1] in PAGES
         failure: Response | None = None

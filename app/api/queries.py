@@ -11,9 +11,10 @@ from app.api.fields import Closed
 
 
 class QueryReader:
-    """For the model that a route's function takes as `query`."""
+    """For the model that a route's function takes as `query`. It leaves `foreign` names alone."""
 
-    def __init__(self, endpoint: Callable[..., Any]) -> None:
+    def __init__(self, endpoint: Callable[..., Any], foreign: set[str]) -> None:
+        self._foreign = foreign
         self._model: type[BaseModel] = get_type_hints(endpoint).get("query", Closed)
         fields = self._model.model_fields
         self._single = {name for name, field in fields.items() if field.default_factory is not list}
@@ -25,6 +26,8 @@ class QueryReader:
         except UnicodeDecodeError:
             raise InvalidFields.at(["query"], "percent-encode it from UTF-8") from None
         for name, value in pairs:
+            if name in self._foreign:
+                continue
             if name not in self._single:
                 given.setdefault(name, []).append(value)
             elif given.setdefault(name, value) != value:

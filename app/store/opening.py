@@ -14,7 +14,7 @@ from app.store.session import Session
 from app.store.sqlite.database import Sqlite
 
 _POSTGRES = ("postgres", "postgresql")
-_SEVERAL_HOSTS = re.compile(r"postgres(ql)?://([^@/]*@)?[^@/?]*,[^@]*$")
+_SEVERAL_HOSTS = re.compile(r"postgres(ql)?(\+\w+)?://([^@/]*@)?[^@/?]*,[^@]*$")
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the migrations inside the package, and a checkout beside it.
 MIGRATIONS = (_PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parent) / "migrations"
@@ -51,9 +51,10 @@ def _with_several_hosts(address: str) -> URL:
     from psycopg.conninfo import conninfo_to_dict
 
     try:
-        parts = {name: str(value) for name, value in conninfo_to_dict(address).items()}
+        given = conninfo_to_dict(f"postgresql://{address.partition('://')[2]}")
     except ProgrammingError:
         raise ValueError from None
+    parts = {name: str(value) for name, value in given.items()}
     user, password, name = (parts.pop(part, None) for part in ("user", "password", "dbname"))
     return URL.create("postgresql", user, password, database=name, query=parts)
 

@@ -51,5 +51,5 @@ def _refuse_other_likes(transaction: Transaction, old: Scale, new: Scale) -> Non
         raise Conflict(
             f"on the scale {new}, {count:,} of the stored ratings would {change} counting as "
             f"liked, because nothing is converted; bring the file to the scale {old}, or add "
-            "--force to change the scale all the same"
+            "--force (over HTTP, force=true) to change the scale all the same"
         )

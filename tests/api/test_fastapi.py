@@ -83,6 +83,7 @@ REQUESTS = [
     ("GET", "/popular?k=1&k=2", None),
     ("GET", "/popular?kk=1", None),
     ("GET", "/trending?category=%FF", None),
+    ("DELETE", "/users/1?dry_run=true", None),
     ("POST", "/users/1/merge", '{"from": "org/7"}'),
 ]
 
@@ -101,6 +102,12 @@ def test_hot_routes_answer_alike_through_fastapis_own_handler(serve, tmp_path):
         assert list(answers(guarded)) == list(answers(light))
 
 
+def test_a_dependencys_query_parameter_opens_a_route_to_no_other(serve, sqlite_url):
+    with serve(sqlite_url, make_app=partial(on_the_app, lambda tenant="": None)) as api:
+        assert api.delete("/users/a?tenant=1").status_code == 200
+        assert api.delete("/users/a?tenant=1&dry_run=true").status_code == 422
+
+
 def test_middleware_runs_and_an_added_route_needs_the_key(serve, sqlite_url):
     def extended(*arguments):
         app = create_app(*arguments)
@@ -112,14 +119,18 @@ def test_middleware_runs_and_an_added_route_needs_the_key(serve, sqlite_url):
             return answer
 
         @app.get("/greetings/{name}")
-        async def greet(name: str, times: int = 1):
-            return [name] * times
+        async def greet(name: str, query: int = 1):
+            return [name] * query
 
+        own = APIRouter()
+        own.get("/café/{name}")(greet)
+        app.include_router(own)
         return app
 
     with serve(sqlite_url, make_app=extended, api_key="key", no_key=False) as api:
         assert api.get(path("users", SECRET, "recommendations")).headers["x-route"] == TEMPLATE
-        assert api.ok("GET", path("greetings", SECRET), times=2) == [SECRET] * 2
+        assert api.ok("GET", path("greetings", SECRET), query=2) == [SECRET] * 2
+        assert api.ok("GET", path("café", "a b@c%")) == ["a b@c%"]
         assert api.get("/greetings/a", headers={"x-api-key": "wrong"}).status_code == 401
         assert api.post("/ratings", content="{", headers={"x-api-key": "wrong"}).status_code == 401
 

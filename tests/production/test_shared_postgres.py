@@ -59,7 +59,8 @@ def test_default_grants_give_another_role_nothing(postgres_site, new_role):
 def test_a_role_that_is_shut_out_stops_and_its_cure_works(postgres_site, new_role):
     site, (owner, owners_url), (other, url) = postgres_site, new_role(), new_role()
     load(site, "first", database_url=owners_url)
-    cure = f"GRANT {owner} TO {other}"
+    site.sql(f"ALTER ROLE {other} NOINHERIT")
+    cure = f"ALTER ROLE {other} INHERIT; GRANT {owner} TO {other}"
     for rights in ("", f"GRANT ALL ON ALL TABLES IN SCHEMA public TO {other}"):
         site.sql(rights)
         server = site.launch(database_url=url)
@@ -123,13 +124,21 @@ def test_a_schema_named_after_the_role_does_not_hide_the_site(postgres_site):
     load(postgres_site, "live")
     postgres_site.sql("CREATE SCHEMA postgres")
     assert "SLOPEONE_DATABASE_SCHEMA=public" in load(postgres_site, "lost", code=1)
+    load(postgres_site, "second", database_schema="postgres")
+    assert "SLOPEONE_DATABASE_SCHEMA=public" in load(postgres_site, "lost", code=1)
+
+
+def test_a_forgotten_setting_opens_no_empty_site(postgres_site):
+    load(postgres_site, "live", database_schema="shop")
+    assert "SLOPEONE_DATABASE_SCHEMA=shop" in load(postgres_site, "lost", code=1)
+    assert postgres_site.tables() == set()
 
 
 def test_an_address_with_several_hosts_finds_the_one_that_answers(postgres_site):
     hosts = f"postgres:p%40ss-word@127.0.0.1:{free_port()},"
     url = postgres_site.database_url.replace("postgres@", hosts)
     assert "ss-word" not in load(postgres_site, "a", database_url=url)
-    assert users(postgres_site) == ["a"]
+    assert users(postgres_site, database_url=url.replace(":", "+psycopg:", 1)) == ["a"]
 
 
 @pytest.mark.parametrize("pooled", [False, True], ids=["direct", "through PgBouncer"])

@@ -62,7 +62,7 @@ async def erase_user(call: Call, user_id: TextId) -> Deleted:
 @router.post("/users/{user_id}/merge", **needs(Access.FULL, 413))
 @hot
 async def merge_user(call: Call, user_id: TextId, body: Merge) -> Written:
-    """Move a guest's ratings and dismissals here, the later time winning, and erase the guest."""
+    """Move a guest's ratings and dismissals here, the later time winning, and remove the guest."""
     return {"position": await writes.merge_users(call.site, body.source, user_id)}
 
 

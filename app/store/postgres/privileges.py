@@ -59,7 +59,8 @@ def refuse_if_shut_out(session: Session, *, as_owner: bool) -> None:
         role, owner = found
         raise InvalidInput(
             f"the role {role} is shut out of slopeone's tables, which only their owner may use; "
-            f"connect as {owner}, or have an administrator run: GRANT {owner} TO {role}"
+            f"connect as {owner}, or have an administrator run: ALTER ROLE {role} INHERIT; "
+            f"GRANT {owner} TO {role}"
         )
 
 

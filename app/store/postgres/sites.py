@@ -17,7 +17,7 @@ _PATH_ENTRY = re.compile(r'"((?:[^"]|"")*)"|([^,\s]+)')
 # From the catalogue, which also shows what this role may not use.
 _SCHEMAS = text("""
     SELECT nspname, EXISTS (SELECT FROM pg_class WHERE relnamespace = n.oid AND relname = :table)
-    FROM pg_namespace n WHERE nspname = ANY(:names)
+    FROM pg_namespace n
 """)
 
 
@@ -35,7 +35,7 @@ def schema_on_the_path(session: Session) -> str:
     setting, role = session.run(_PATH).one()
     entries = [q.replace('""', '"') or bare.lower() for q, bare in _PATH_ENTRY.findall(setting)]
     names = [role if name == "$user" else name for name in entries]
-    has_tables: dict[str, bool] = dict(session.run(_SCHEMAS, table=VERSION.name, names=names).all())
+    has_tables: dict[str, bool] = dict(session.run(_SCHEMAS, table=VERSION.name).all())
     path: list[str] = [
         name
         for entry, name in zip(entries, names, strict=True)
@@ -44,12 +44,18 @@ def schema_on_the_path(session: Session) -> str:
     ]
     if not path:
         raise InvalidInput(f"the search path names no schema; name one in {SETTING}")
-    first = path[0]
-    if not has_tables.get(first) and (later := [name for name in path if has_tables.get(name)]):
+    first, sites = path[0], [name for name, found in has_tables.items() if found]
+    # The default path was nobody's choice, so it must not decide between sites.
+    by_default = entries[0] == "$user"
+    if first in sites:
+        rivals = [name for name in path[1:] if name in sites and by_default and name != first]
+    else:
+        rivals = sites if by_default and first != role else [name for name in path if name in sites]
+    if rivals:
         raise InvalidInput(
-            f"the search path starts with the schema {first}, which has no slopeone tables, but "
-            f"{later[0]} has; set {SETTING}={later[0]} to use that site, or {SETTING}={first} to "
-            "start a new one"
+            f"the search path leads to the schema {first}, which has "
+            f"{'a site' if first in sites else 'no slopeone tables'}, but there is a site in "
+            f"{rivals[0]}; set {SETTING}={rivals[0]} or {SETTING}={first} to say which you mean"
         )
     if first not in has_tables:
         raise InvalidInput(

@@ -20,6 +20,7 @@ FROZEN_SECONDS = 4
 PULSE_SECONDS = 0.5
 RETRY_SECONDS = 0.001
 _SIGN = b"%10d %20d\n"
+_NO_SIGN = b" " * len(_SIGN % (0, 0))
 
 
 class WriteLock:
@@ -41,6 +42,9 @@ class WriteLock:
                 yield
             finally:
                 self._hold(None)
+                # A holder that gives no sign must not be taken for this process.
+                with suppress(OSError):
+                    os.pwrite(file.fileno(), _NO_SIGN, 0)
 
     def check(self) -> None:
         """Raises while a frozen process has the lock."""
@@ -61,14 +65,15 @@ class WriteLock:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             self._seen = b"", 0.0
             return True
-        sign, (last, since) = os.pread(file.fileno(), len(_SIGN % (0, 0)), 0), self._seen
+        sign, (last, since) = os.pread(file.fileno(), len(_NO_SIGN), 0), self._seen
         if sign != last or not since:
             self._seen = sign, time.monotonic()
         elif time.monotonic() - since > FROZEN_SECONDS:
-            holder = f"process {sign.split()[0].decode()}" if sign.strip() else "a process"
+            pid = sign[:10].strip().decode(errors="replace")
+            holder = f"process {pid} is frozen" if pid else "another program gives no sign of life"
             raise Unavailable(
-                f"{holder} is frozen while it holds the database's lock, {self._path}; let it go "
-                "on or end it, which loses nothing that was stored"
+                f"{holder} while it holds the database's lock, {self._path}; let it go on or end "
+                "it, which loses nothing that was stored"
             )
         return False
 
