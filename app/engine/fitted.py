@@ -9,6 +9,7 @@ import orjson
 from numpy.typing import NDArray
 
 from app.domain.scale import Scale
+from app.engine.ranking.next_item import NextItem
 from app.engine.ranking.ranker import Ranker
 from app.engine.rating.factorisation import Factors
 from app.engine.sources import SOURCES
@@ -47,6 +48,7 @@ class Fitted:
 
     tables: Mapping[str, Neighbours]
     factors: Factors
+    next_item: NextItem
     ranker: Ranker | None = None
     timed: bool = True
     trend: int = USUAL_TREND
@@ -56,7 +58,7 @@ class Fitted:
 
     @classmethod
     def empty(cls) -> "Fitted":
-        return cls(dict.fromkeys(SOURCES, NO_NEIGHBOURS), Factors.empty())
+        return cls(dict.fromkeys(SOURCES, NO_NEIGHBOURS), Factors.empty(), NextItem.empty())
 
     @property
     def n_items(self) -> int:
@@ -64,7 +66,8 @@ class Fitted:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Plain numbers only, for a snapshot."""
-        parts: dict[str, Neighbours | Factors | Ranker] = {"factors": self.factors, **self.tables}
+        parts: dict[str, Neighbours | Factors | NextItem | Ranker] = dict(self.tables)
+        parts["factors"], parts["next_item"] = self.factors, self.next_item
         if self.ranker:
             parts["ranker"] = self.ranker
         arrays = {
@@ -90,6 +93,7 @@ class Fitted:
         return cls(
             {name: Neighbours(*part(name, Neighbours._fields)) for name in SOURCES},
             Factors(*part("factors", Factors._fields)),
+            NextItem(*part("next_item", NextItem._fields)),
             Ranker(*part("ranker", Ranker._fields)) if "ranker.linear" in arrays else None,
             timed,
             trend,

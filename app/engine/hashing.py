@@ -4,6 +4,7 @@ import numpy as np
 
 from app.domain.arrays import Int32s, Int64s
 from app.engine.compiled import kernel, unsigned, wide
+from app.engine.inner_loops import borrowing
 
 FREE = -1
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
@@ -21,11 +22,13 @@ def empty_table(keys: int) -> Int32s:
     return table
 
 
+@borrowing
 @kernel
 def first_place(table: Int32s, key: int) -> int:
     return wide(unsigned(key) * unsigned(0x9E3779B97F4A7C15) >> unsigned(36)) & (len(table) - 1)
 
 
+@borrowing
 @kernel
 def place_of(table: Int32s, key: int) -> int:
     """Where the key is, or the free place where it belongs."""
@@ -44,6 +47,7 @@ def key_set(keys: Int32s) -> Int32s:
     return table
 
 
+@borrowing
 @kernel
 def holds(table: Int32s, key: int) -> bool:
     return bool(table[unsigned(place_of(table, key))] != FREE)

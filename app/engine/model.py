@@ -1,7 +1,8 @@
 """Everything that answers come from, at one position."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -118,20 +119,25 @@ class Model:
     def means(self) -> ItemMeans:
         return ItemMeans.of(self.ratings, self.scale)
 
+    @cached_property
+    def _user_key(self) -> Callable[[str], int | None]:
+        """One request asks for its user several times."""
+        return lru_cache(1)(self.users.keys.get)
+
     def item_key(self, item_id: str) -> int | None:
         key = self.catalogue.key(item_id)
         exists = key is not None and (self.ratings.by_item.size[key] or self.catalogue.listed[key])
         return key if exists else None
 
     def profile(self, user_id: str | None) -> Profile:
-        return self.ratings.profile(None if user_id is None else self.users.keys.get(user_id))
+        return self.ratings.profile(None if user_id is None else self._user_key(user_id))
 
     def profile_size(self, user_id: str | None) -> int:
-        key, sizes = self.users.keys.get(user_id or ""), self.ratings.by_user.size
+        key, sizes = self._user_key(user_id or ""), self.ratings.by_user.size
         return 0 if key is None or key >= len(sizes) else sizes.item(key)
 
     def dismissed_by(self, user_id: str | None) -> frozenset[int]:
-        key = None if user_id is None else self.users.keys.get(user_id)
+        key = None if user_id is None else self._user_key(user_id)
         return frozenset() if key is None else self.dismissed.of(key)
 
     def _orphans(self, erased: list[int], deleted: list[int]) -> list[RatingRows]:

@@ -66,14 +66,14 @@ def entries(page: Page) -> list[Entry]:
     algorithm, for_user = ALGORITHM_TABLE[query.algorithm], query.similar_to is None
     keys, scores = page.items[first:], shown(page.scores[first:])
     raw = scores if for_user and algorithm.scores_are_ratings else shown(_predicted(page, keys))
-    ids, records = model.catalogue.ids, model.catalogue.entries
+    ids, title_of = model.catalogue.ids, model.catalogue.title_of
     listed: list[Entry] = [
         {
             "item_id": page.strangers[place] if key == UNKNOWN_ITEM else ids[key],
             "score": score,
             "predicted_rating": rating,
             "source": origin,
-            "title": record.title if (record := records.get(key)) else None,
+            "title": title_of(key),
         }
         for place, key, score, rating, origin in zip(
             range(first, first + len(keys)),

@@ -5,8 +5,10 @@ from typing import Any
 from numpy.typing import NDArray
 
 from app.engine.compiled import kernel, key_index, unsigned
+from app.engine.inner_loops import borrowing
 
 
+@borrowing
 @kernel
 def add_at(
     totals: NDArray[Any],

@@ -4,6 +4,7 @@ import numpy as np
 
 from app.domain.arrays import Bools, Floats, Int32s, Singles, keys_of
 from app.engine.compiled import kernel, vectorised
+from app.engine.inner_loops import borrowing
 
 TIE_DECIMALS = 9
 _TIE_FACTOR = 10.0**TIE_DECIMALS
@@ -14,20 +15,17 @@ _BISECTIONS = 30
 def best(scores: Floats, allowed: Bools, id_rank: Int32s, count: int) -> Int32s:
     """The keys of the best allowed items, from a score for every item."""
     keys = keys_of(allowed)
-    return keys[top_places(scores[keys], keys, id_rank, count)]
+    return keys.take(top_places(scores[keys], keys, id_rank, count))
 
 
+@kernel
 def top_places(scores: Floats, items: Int32s, id_rank: Int32s, count: int) -> Int32s:
     """The places of the highest scores, best first. NaN is no score.
 
     Scores equal to nine decimals go by `id_rank`, which orders the items as their ids do.
     """
-    return _best(scores, items, id_rank, min(count, len(scores)))
-
-
-@kernel
-def _best(scores: Floats, items: Int32s, id_rank: Int32s, size: int) -> Int32s:
-    """By a heap whose root is the worst so far. A row holds a score, a rank and a place."""
+    # A heap whose root is the worst so far. A row holds a score, a rank and a place.
+    size = min(count, len(scores))
     heap, chosen = np.empty((size, 3)), np.empty(size, np.int32)
     for row in range(size):
         heap[row, 0], heap[row, 1], heap[row, 2] = -np.inf, 0, -1
@@ -45,6 +43,7 @@ def _best(scores: Floats, items: Int32s, id_rank: Int32s, size: int) -> Int32s:
     return chosen[: min(found, size)]
 
 
+@borrowing
 @kernel
 def _sink(heap: Floats, size: int, key: float, rank: float, place: float) -> None:
     """Put an entry in place of the root."""
@@ -71,6 +70,7 @@ def most_rated(counts: Int32s, most: int, fewest_raters: int) -> Int32s:
     return np.sort(items[counts[items] >= fewest_raters]).astype(np.int32)
 
 
+@borrowing
 @vectorised
 @kernel
 def select_largest(values: Singles, chosen: Int32s) -> int:

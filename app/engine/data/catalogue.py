@@ -1,8 +1,8 @@
 """The items: their ids, titles, categories and flags."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from rpds import HashTrieMap
@@ -67,6 +67,12 @@ class Catalogue:
 
     def record(self, key: int) -> ItemRecord:
         return self.entries.get(key) or ItemRecord(key, self.ids[key])
+
+    @cached_property
+    def title_of(self) -> Callable[[int], str | None]:
+        """Lists show the same few items again and again, and a dict is far quicker than a trie."""
+        entries = self.entries
+        return lru_cache(4_096)(lambda key: entries[key].title if key in entries else None)
 
     def in_category(self, category: str) -> Int32s:
         return self.members.get(category, NO_KEYS)

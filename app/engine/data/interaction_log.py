@@ -14,6 +14,7 @@ from app.domain.times import NO_TIME
 from app.engine.compiled import kernel, wide
 from app.engine.data.interactions import GONE, LIKED, InteractionRows
 from app.engine.hashing import FREE, empty_table, first_place
+from app.engine.inner_loops import borrowing
 
 NO_ENTRY = FREE
 NO_STEP = -1
@@ -79,6 +80,7 @@ class InteractionLog:
         return InteractionRows(links[:, USER], links[:, ITEM], strengths, times)
 
 
+@borrowing
 @kernel
 def strength_at(links: Int32s, entry: int, length: int) -> int:
     """The entry's strength in the version of this length."""
@@ -88,6 +90,7 @@ def strength_at(links: Int32s, entry: int, length: int) -> int:
     return wide(links[entry if revision == NO_ENTRY else revision, STRENGTH])
 
 
+@borrowing
 @kernel
 def _find(last: Int32s, links: Int32s, user: int, item: int) -> int:
     """The place in `last` of a user and an item. A user's own last entry is stored inverted."""
@@ -101,6 +104,7 @@ def _find(last: Int32s, links: Int32s, user: int, item: int) -> int:
     return at
 
 
+@borrowing
 @kernel
 def _step_of(entries: Entries, length: int, moment: int) -> int:
     """Of a time that is not newer than the clock."""
@@ -114,6 +118,7 @@ def _step_of(entries: Entries, length: int, moment: int) -> int:
     return wide(entries.links[first, STEP])
 
 
+@borrowing
 @kernel
 def _append(
     entries: Entries,

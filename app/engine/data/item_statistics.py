@@ -27,6 +27,7 @@ from app.engine.data.interaction_log import (
 from app.engine.data.interactions import GONE, LIKED, STRONGEST, Adjacency, Strengths
 from app.engine.data.running_tops import KEY, RunningTops
 from app.engine.hashing import holds
+from app.engine.inner_loops import borrowing
 
 # In steps, spread so that one of them fits the site: from a day's news to a film's season.
 HALF_LIVES = (60.0, 300.0, 1_500.0, 15_000.0)
@@ -116,6 +117,7 @@ class ItemStatistics(NamedTuple):
         _measure(self.records, self.heads, self.length, first, step, items, values)
 
 
+@borrowing
 @kernel
 def row_of(records: Floats, heads: Int32s, length: int, item: int) -> int:
     row = wide(heads[item])
@@ -132,6 +134,7 @@ def _rows(records: Floats, heads: Int32s, length: int, items: Int32s) -> Int32s:
     return rows
 
 
+@borrowing
 @kernel
 def _measure(
     records: Floats,
@@ -186,6 +189,7 @@ def _add_up(by_item: Adjacency, items: Int32s, sums: Floats) -> None:
         sums[row, 0], sums[row, 1], sums[row, 2] = size, total, likes
 
 
+@borrowing
 @kernel
 def _set_popularity(records: Floats, first: int, end: int) -> None:
     """Likes, plus a fraction that orders equals: it grows with both mean strength and count."""
@@ -195,6 +199,7 @@ def _set_popularity(records: Floats, first: int, end: int) -> None:
         records[row, POPULARITY] = records[row, LIKES] + fraction if count else -np.inf
 
 
+@borrowing
 @kernel
 def _record(
     records: Floats,

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.domain.arrays import Bools, Floats, Int32s
 from app.engine.compiled import kernel, unsigned
+from app.engine.inner_loops import borrowing
 
 # The deepest page, and as many again for what the user has seen.
 DEPTH = 2_048
@@ -43,6 +44,7 @@ class RunningTops(NamedTuple):
         return RunningTops(self.rows.copy(), self.sizes.copy(), self.whole.copy())
 
 
+@borrowing
 @kernel
 def replace(tops: RunningTops, top: int, records: Floats, column: int, old: int, new: int) -> bool:
     """Take one record out, if it is there, and put another in. False if the top has run low."""
@@ -67,6 +69,7 @@ def replace(tops: RunningTops, top: int, records: Floats, column: int, old: int,
     return bool(tops.whole[top] or size > DEPTH // 2)
 
 
+@borrowing
 @kernel
 def _place(rows: Int32s, records: Floats, column: int, row: int) -> int:
     """How many of the rows are better than this one."""

@@ -60,8 +60,8 @@ def nominees(request: Request, rules: Filter, count: int, size: int, own: bool) 
         unseen = len(items)
         if extra:
             items = distinct(np.concatenate((items, *extra)))
-        allowed = rules.allows(items, rated=True)
-        passing = np.count_nonzero(allowed[:unseen])
+        allowed = rules.allows(items, raters=1)
+        passing = _count(allowed, unseen)
         if narrow or 2 * passing * count >= unseen * wanted or count == DEPTH:
             break
         count = min(count * DEEPER, DEPTH)
@@ -69,6 +69,15 @@ def nominees(request: Request, rules: Filter, count: int, size: int, own: bool) 
     for reading, (_, _, rows) in zip(readings, sources, strict=True):
         reading.score(items, scores[rows])
     return Scored(*_choose(items, scores, request.lineup.shares, unseen, allowed, size))
+
+
+@kernel
+def _count(allowed: Bools, first: int) -> int:
+    """Among the first so many. Numpy's own takes five times as long to call."""
+    count = 0
+    for at in range(first):
+        count += allowed[at]
+    return count
 
 
 @vectorised

@@ -1,10 +1,11 @@
-"""Building every source's table, and the factors."""
+"""Building every source's table, the next-item embeddings and the factors."""
 
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.engine.data.interactions import Adjacency, InteractionRows, Interactions
 from app.engine.data.sparse_rows import SparseRows
 from app.engine.fitted import Fitted
+from app.engine.ranking import next_item
 from app.engine.rating import factor_fitting
 from app.engine.rating.factorisation import ItemMeans
 from app.engine.sources import SOURCES
@@ -27,6 +28,7 @@ def build_tables(
         name: source.fit(interactions) if source.signals(timed=timed) else NO_NEIGHBOURS
         for name, source in SOURCES.items()
     }
+    sequences = next_item.build(interactions.newest, len(by_item.size))
     del sides, interactions
     factors, scale = factor_fitting.build(by_user, by_item, means), Scale(means.low, means.high)
-    return Fitted(tables, factors, timed=timed, scale=scale, scale_in_use=scale_in_use)
+    return Fitted(tables, factors, sequences, timed=timed, scale=scale, scale_in_use=scale_in_use)

@@ -13,7 +13,7 @@ from app.domain.arrays import Floats, Int32s, Int64s, Singles
 from app.domain.scale import Scale
 from app.engine.compiled import kernel, vectorised
 from app.engine.data.ratings import Ratings
-from app.engine.prefetch import LINE, prefetch
+from app.engine.inner_loops import LINE, borrowing, prefetch
 from app.engine.rating.baseline import ITEM_DAMPING, USER_DAMPING
 from app.engine.rating.embeddings import DIMENSIONS
 
@@ -86,6 +86,7 @@ def item_mean(count: int, total: int, low: int, high: int, overall: float) -> fl
     return ((total - count * low) / (high - low) + ITEM_DAMPING * overall) / (count + ITEM_DAMPING)
 
 
+@borrowing
 @vectorised
 @kernel
 def solve(

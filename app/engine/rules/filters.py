@@ -6,7 +6,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from app.domain.arrays import Bools, Int32s
-from app.engine.compiled import kernel, wide
+from app.engine.compiled import kernel, key_index, wide
 from app.engine.data.catalogue import Catalogue
 from app.engine.data.profile import Profile
 from app.engine.hashing import distinct, holds, key_set
@@ -18,6 +18,7 @@ NARROW = 2_048
 # Unknown categories get this many notes. With more known names, only a change of case is tried.
 MOST_NOTES = 3
 MOST_NAMES_COMPARED = 2_000
+_LAST_BITS = 4_095
 
 
 class Filter:
@@ -60,16 +61,16 @@ class Filter:
         excluded = np.concatenate((self.excluded, items))
         return Filter(self.counts, self.listed, self.hidden, excluded, self.groups)
 
-    def allows(self, items: Int32s, *, rated: bool = False) -> Bools:
-        """With `rated`, only items that somebody has rated."""
-        allowed = _allows(self.counts, self.listed, self.hidden, self.excluded_set, rated, items)
+    def allows(self, items: Int32s, raters: int = 0) -> Bools:
+        """Only items with at least so many raters."""
+        allowed = _allows(self.counts, self.listed, self.hidden, self.excluded_set, raters, items)
         for group in self.groups:
             if len(group) > 1 or group[0] is not items:
                 allowed &= is_member(group, items)
         return allowed
 
-    def keep(self, items: Int32s, *, rated: bool = False) -> Int32s:
-        return items[self.allows(items, rated=rated)]
+    def keep(self, items: Int32s, raters: int = 0) -> Int32s:
+        return items[self.allows(items, raters)]
 
     def is_narrow(self) -> bool:
         return bool(self.groups) and _size(self.groups[0]) <= NARROW
@@ -120,13 +121,18 @@ def _size(group: Sequence[Int32s]) -> int:
 
 @kernel
 def _allows(
-    counts: Int32s, listed: Bools, hidden: Bools, excluded: Int32s, rated: bool, items: Int32s
+    counts: Int32s, listed: Bools, hidden: Bools, excluded: Int32s, raters: int, items: Int32s
 ) -> Bools:
-    allowed = np.empty(len(items), np.bool_)
+    # Most items are not excluded, and their key's last bits tell that more quickly than the set.
+    suspect, allowed = np.zeros(_LAST_BITS + 1, np.bool_), np.empty(len(items), np.bool_)
+    for key in excluded:
+        suspect[key_index(key & _LAST_BITS)] = True
     for at in range(len(items)):
-        item = wide(items[at])
-        exists = counts[item] > 0 or (listed[item] and not rated)
-        allowed[at] = exists and not hidden[item] and not holds(excluded, item)
+        item = key_index(items[at])
+        exists = (counts[item] >= raters) & ((counts[item] > 0) | listed[item])
+        allowed[at] = exists & ~hidden[item]
+        if suspect[key_index(item & _LAST_BITS)] and holds(excluded, wide(item)):
+            allowed[at] = False
     return allowed
 
 

@@ -54,7 +54,7 @@ def build(interactions: Interactions, weakest: int) -> Links:
 ON_EVERYTHING = ItemToItem(
     partial(build, weakest=-STRONGEST), {"EASE": (0.7, EVERYTHING), "EASE, recent": (0.5, RECENT)}
 )
-ON_LIKES = ItemToItem(partial(build, weakest=LIKED), {"EASE on likes": (1.0, LIKES)})
+ON_LIKES = ItemToItem(partial(build, weakest=LIKED), {"EASE on likes": (1.0, LIKES)}, budget=6_000)
 
 
 def invert(matrix: Singles) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.domain.arrays import Int32s, Int64s, Singles
 from app.engine.compiled import kernel, unsigned, vectorised, wide
@@ -11,20 +12,22 @@ from app.engine.data.history import SESSION, History
 from app.engine.data.interactions import Interactions
 from app.engine.data.live import Live
 from app.engine.hashing import empty_table, place_of
-from app.engine.prefetch import LINE, prefetch
+from app.engine.inner_loops import LINE, borrowing, prefetch
 from app.engine.scatter import add_at
 from app.engine.selection import select_largest
 from app.engine.sources.neighbours import NO_SLOT, Links, Neighbours
 from app.engine.sources.source import Origin, Reading
 
-# A long history follows only its items' strongest links. It cost 0.2% of validation nDCG.
-LINK_BUDGET = 12_000
-FEWEST_LINKS = 24
+# A long history follows only its items' strongest links, about so many in all. With every source
+# at 12,000, validation nDCG on MovieLens was 0.3% higher, and a list a sixth slower.
+LINK_BUDGET = 4_000
+# Past this many items, each follows as many links as it would at this length.
+LONGEST_SHARED = 600
 # Votes for the first slots, which take most, go straight into an array that fits the nearest cache.
 # The others go through a hash table, so that no array is as long as the catalogue.
 DIRECT_SLOTS = 4_104
 # While one item votes, the links of the item so many places on are fetched.
-_AHEAD = 2
+_AHEAD = 6
 
 
 class ItemToItem:
@@ -36,9 +39,12 @@ class ItemToItem:
     origin = Origin.PERSONAL
 
     def __init__(
-        self, build: Callable[[Interactions], Links], signals: dict[str, tuple[float, int]]
+        self,
+        build: Callable[[Interactions], Links],
+        signals: dict[str, tuple[float, int]],
+        budget: int = LINK_BUDGET,
     ) -> None:
-        self.build, self._signals = build, signals
+        self.build, self._signals, self.budget = build, signals, budget
         self.weighings = np.array([weighing for _, weighing in signals.values()])
 
     def signals(self, *, timed: bool) -> dict[str, float]:
@@ -52,18 +58,21 @@ class ItemToItem:
         return Neighbours.of(self.build(interactions))
 
     def read(self, table: Neighbours, live: Live, history: History, count: int) -> Reading:
-        best, hashed, votes = _vote(table, history.items, history.weights, self.weighings, count)
+        items, weights = history.items, history.weights
+        best, hashed, votes = _vote(table, items, weights, self.weighings, self.budget, count)
         return Reading(best, partial(_look_up, table.slots, hashed, votes))
 
 
+@borrowing
 @kernel
-def _links_to_follow(weights: Singles) -> int:
+def _links_to_follow(weights: Singles, budget: int) -> int:
     followed = 0
     for entry in range(len(weights)):
         followed += weights[entry] != 0
-    return max(LINK_BUDGET // max(followed, 1), FEWEST_LINKS)
+    return max(budget // min(max(followed, 1), LONGEST_SHARED), 1)
 
 
+@borrowing
 @kernel
 def _column(slots: Int32s, hashed: Int32s, item: int) -> int:
     """Of an item's votes. That of NO_SLOT has none, and neither has a free place's."""
@@ -71,10 +80,18 @@ def _column(slots: Int32s, hashed: Int32s, item: int) -> int:
     return slot if slot < DIRECT_SLOTS else DIRECT_SLOTS + place_of(hashed, slot)
 
 
+@borrowing
+@kernel
+def _fetch(targets: NDArray[np.uint32], strengths: Singles, first: int, end: int) -> None:
+    for link in range(first, end + LINE - 1, LINE):
+        prefetch(targets, link)
+        prefetch(strengths, link)
+
+
 @vectorised
 @kernel
 def _vote(
-    table: Neighbours, items: Int32s, weights: Singles, weighings: Int64s, count: int
+    table: Neighbours, items: Int32s, weights: Singles, weighings: Int64s, budget: int, count: int
 ) -> tuple[Int32s, Int32s, Singles]:
     """The best by each signal, the hashed slots, and a row of votes for each signal.
 
@@ -90,18 +107,19 @@ def _vote(
     voters, far, longest = np.zeros(signals, np.int64), 0, 0
     for signal in range(signals):
         own, span = weights[weighings[signal]], spans[signal]
-        most, voter = _links_to_follow(own), 0
+        most, voter = _links_to_follow(own, budget), 0
         for entry in range(len(items)):
             if own[entry] != 0 and items[entry] < len(slots):
                 first = starts[items[entry]]
                 end = min(starts[items[entry] + 1], first + most)
                 span[voter, 0], span[voter, 1] = first, end
                 factors[signal, voter], longest = own[entry], max(longest, end - first)
+                if voter < _AHEAD:
+                    _fetch(targets, strengths, first, end)
                 voter += 1
         voters[signal] = voter
         for voter in range(voters[signal] if len(keys) > DIRECT_SLOTS else 0):
-            for link in range(span[voter + _AHEAD, 0], span[voter + _AHEAD, 1], LINE):
-                prefetch(targets, link)
+            _fetch(targets, strengths, span[voter + _AHEAD, 0], span[voter + _AHEAD, 1])
             for link in range(unsigned(span[voter, 0]), unsigned(span[voter, 1])):
                 far += targets[link] >= DIRECT_SLOTS
     hashed, columns = empty_table(min(far, len(keys))), np.empty(longest, np.uint32)
@@ -110,9 +128,7 @@ def _vote(
     for signal in range(signals):
         row, span = votes[signal], spans[signal]
         for voter in range(voters[signal]):
-            for link in range(span[voter + _AHEAD, 0], span[voter + _AHEAD, 1], LINE):
-                prefetch(targets, link)
-                prefetch(strengths, link)
+            _fetch(targets, strengths, span[voter + _AHEAD, 0], span[voter + _AHEAD, 1])
             first, end, factor = span[voter, 0], span[voter, 1], factors[signal, voter]
             if far == 0:
                 add_at(row, targets, strengths, first, end, factor, np.float32(0))
@@ -148,6 +164,7 @@ def _best_unseen(
     return best[:found]
 
 
+@borrowing
 @kernel
 def _look_up(slots: Int32s, hashed: Int32s, votes: Singles, items: Int32s, scores: Singles) -> None:
     for at in range(len(items)):

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from app.domain.arrays import Int32s, Int64s, Singles
 from app.engine.compiled import kernel
+from app.engine.inner_loops import borrowing
 from app.engine.selection import select_largest
 
 NO_SLOT = 0
@@ -62,6 +63,7 @@ class Neighbours(NamedTuple):
 NO_NEIGHBOURS = Neighbours.of(Links.with_room(0, 0))
 
 
+@borrowing
 @kernel
 def keep_strongest(
     links: Links, item: int, others: Int32s, weights: Singles, strengths: Singles, chosen: Int32s

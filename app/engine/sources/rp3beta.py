@@ -35,7 +35,8 @@ def build(interactions: Interactions) -> Links:
     return table
 
 
-SOURCE = ItemToItem(build, {"RP3beta": (0.5, EVERYTHING)})
+# It adds little to a long history.
+SOURCE = ItemToItem(build, {"RP3beta": (0.5, EVERYTHING)}, budget=2_400)
 
 
 @kernel

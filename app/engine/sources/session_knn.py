@@ -22,18 +22,20 @@ from app.engine.data.interaction_log import (
 from app.engine.data.interactions import Interactions, interest
 from app.engine.data.live import Live
 from app.engine.hashing import FREE, empty_table, holds, place_of
+from app.engine.inner_loops import borrowing
 from app.engine.selection import select_largest
 from app.engine.sources.neighbours import NO_NEIGHBOURS, Neighbours
 from app.engine.sources.source import Origin, Reading
 from app.engine.sources.transitions import closeness
 
-# It follows the last neighbours of the user's last items, so many steps each way.
-ITEMS = 5
-NEIGHBOURS = 30
+# It follows the last neighbours of the user's last items, so many steps each way. On
+# validation splits this beat five items with half the neighbours, by about 1%.
+ITEMS = 3
+NEIGHBOURS = 60
 STEPS = 10
 STEP_DECAY = 0.85
 BACKWARDS = 0.5
-NEIGHBOUR_DECAY = 0.8
+NEIGHBOUR_DECAY = 0.9
 # The rows of the votes. The last holds the weights of the user's own items.
 ALIKE, LATELY, OWN = range(3)
 
@@ -111,7 +113,7 @@ def _vote(
                 is_own &= holds(seen, wide(keys[met[at]]))
             if not is_own:
                 for at in range(found):
-                    votes[ALIKE, met[at]] += shares[at] * (0.1 + overlap) ** 2
+                    votes[ALIKE, met[at]] += shares[at] * (0.1 + overlap) ** 3
                     votes[LATELY, met[at]] += shares[at] * freshness
                 freshness *= NEIGHBOUR_DECAY
             entry = links[entry, SAME_ITEM]
@@ -128,6 +130,7 @@ def _vote(
     return best[:found], hashed, columns, votes
 
 
+@borrowing
 @kernel
 def _look_up(
     hashed: Int32s, columns: Int32s, votes: Singles, items: Int32s, scores: Singles

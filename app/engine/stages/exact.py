@@ -33,7 +33,9 @@ def _rank(page: Page, score: Callable[[Int32s], Floats], origin: Origin) -> None
     if needed is None:
         needed = min(math.ceil(ratings.active_users / USERS_PER_RATER), MOST_RATERS_NEEDED)
     items = rules.members() if rules.groups else ratings.rated
-    proven = ratings.by_item.size[items] >= needed
-    for tier in (proven, ~proven):
-        if page.missing and len(allowed := rules.keep(items[tier], rated=True)):
-            page.add_best(allowed, score(allowed), origin)
+    if len(proven := rules.keep(items, max(needed, 1))):
+        page.add_best(proven, score(proven), origin)
+    if page.missing and needed > 1:
+        others = rules.keep(items[ratings.by_item.size[items] < needed], raters=1)
+        if len(others):
+            page.add_best(others, score(others), origin)

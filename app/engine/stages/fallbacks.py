@@ -108,4 +108,4 @@ def _leaders(page: Page, measure: int) -> Iterator[Int32s]:
         if not page.missing or statistics.tops.whole[measure]:
             return
     rules = page.filter
-    yield rules.keep(rules.members() if rules.groups else page.model.ratings.rated, rated=True)
+    yield rules.keep(rules.members() if rules.groups else page.model.ratings.rated, raters=1)

@@ -10,6 +10,7 @@ from app.engine.ranking.candidates import Scored, candidates, nominees
 from app.engine.ranking.features import describe
 from app.engine.ranking.ranker import logits
 from app.engine.ranking.untuned import default_ranker
+from app.engine.selection import top_places
 from app.engine.sources.source import Origin
 from app.engine.stages.fallbacks import is_trending
 
@@ -36,26 +37,31 @@ def runners_up(page: Page) -> None:
 
 
 def _add(page: Page, scored: Scored, scores: Floats) -> None:
-    chosen = page.best_of(scored.items, scores)
-    items, personal = scored.items[chosen], page.request.lineup.personal
+    personal, id_rank = page.request.lineup.personal, page.model.catalogue.id_rank
+    items, scores, shared = _cut(
+        scored.items, scores, scored.scores, personal, id_rank, page.missing
+    )
     origins = [Origin.PERSONAL] * len(items)
-    if shared := _shared(scored.scores, personal, chosen).tolist():
-        for place, trends in zip(shared, is_trending(page, items[shared]).tolist(), strict=True):
+    if len(shared):
+        for place, trends in zip(shared, is_trending(page, items[shared]), strict=True):
             origins[place] = Origin.TRENDING if trends else Origin.POPULAR
-    page.add(items, scores[chosen], origins)
+    page.add(items, scores, origins)
 
 
 @kernel
-def _shared(scores: Singles, personal: Bools, columns: Int32s) -> Int32s:
-    """The places of the columns for which no personal signal speaks."""
-    places, found = np.empty(len(columns), np.int32), 0
-    for place in range(len(columns)):
-        spoken = False
-        for signal in range(len(scores)):
-            spoken |= personal[signal] and scores[signal, columns[place]] > 0
-        places[found] = place
+def _cut(
+    items: Int32s, scores: Floats, signals: Singles, personal: Bools, id_rank: Int32s, count: int
+) -> tuple[Int32s, Floats, Int32s]:
+    """The best items and their scores, and the places of those with no personal signal."""
+    chosen = top_places(scores, items, id_rank, count)
+    kept, shared, found = np.empty(len(chosen)), np.empty(len(chosen), np.int32), 0
+    for place in range(len(chosen)):
+        at, spoken = chosen[place], False
+        for signal in range(len(signals)):
+            spoken |= personal[signal] and signals[signal, at] > 0
+        chosen[place], kept[place], shared[found] = items[at], scores[at], place
         found += not spoken
-    return places[:found]
+    return chosen, kept, shared[:found]
 
 
 @kernel

@@ -18,7 +18,7 @@ def neighbours(page: Page) -> None:
     model = page.model
     if (item := page.subject) is not None:
         items, scores = similarities(model.fitted, model.live, item)
-        allowed = page.filter.allows(items, rated=True)
+        allowed = page.filter.allows(items, raters=1)
         page.add_best(items[allowed], scores[allowed], Origin.SIMILAR)
 
 

@@ -126,7 +126,7 @@ def test_session_knn_equals_a_walk_over_the_neighbours_sessions():
                     votes[other] = knn.STEP_DECAY ** (abs(to - at) - 1) * near
                     overlap += own[other]
             votes *= weight * INTEREST[user] * INTEREST[user, item]
-            expected += np.outer([(0.1 + overlap) ** 2, knn.NEIGHBOUR_DECAY**place], votes)
+            expected += np.outer([(0.1 + overlap) ** 3, knn.NEIGHBOUR_DECAY**place], votes)
     found = scores_of(knn.SOURCE.read(NO_NEIGHBOURS, SITE.model.live, history, 5), 2, 30)
     np.testing.assert_allclose(found, expected, rtol=1e-4)
 

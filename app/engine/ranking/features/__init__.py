@@ -16,6 +16,7 @@ from app.engine.ranking.features import (
     item_record,
     likeness,
     predicted_rating,
+    sequence,
     signals,
 )
 from app.engine.ranking.request import Request
@@ -34,6 +35,7 @@ FEATURES: dict[str, Features] = {
     "predicted rating": predicted_rating,
     "item's record": item_record,
     "likeness": likeness,
+    "sequence": sequence,
     "activity": activity,
 }
 
@@ -52,6 +54,8 @@ def layout(timed: bool) -> Layout:
     found = Layout([], [], {})
     for name, part in FEATURES.items():
         features, context = part.names(timed)
+        if not features and not context:
+            continue
         rows = slice(len(found.features), len(found.features) + len(features))
         found.parts[name] = part, rows, slice(len(found.context), len(found.context) + len(context))
         found.features.extend(features)

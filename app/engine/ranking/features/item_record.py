@@ -7,6 +7,7 @@ from app.engine.compiled import kernel, vectorised
 from app.engine.data.history import EVERYTHING, RECENT
 from app.engine.data.interactions import STRONGEST
 from app.engine.data.item_statistics import COUNT, DAMPING, FIRST_STEP, LIKES, STRENGTHS, row_of
+from app.engine.inner_loops import borrowing
 from app.engine.ranking.candidates import Scored
 from app.engine.ranking.features.quick_log import log1p
 from app.engine.ranking.request import Request
@@ -28,12 +29,14 @@ def describe(request: Request, scored: Scored, rows: Singles, context: Singles) 
     )
 
 
+@borrowing
 @kernel
 def _mean_strength(records: Floats, row: int, site: float) -> float:
     total = records[row, STRENGTHS] / STRONGEST + DAMPING * site
     return float(total / (records[row, COUNT] + DAMPING) - site)
 
 
+@borrowing
 @vectorised
 @kernel
 def _describe(

@@ -1,7 +1,7 @@
-"""Asking the processor for memory before it is needed."""
+"""Two tricks for the innermost loops of a list."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 from llvmlite import ir
 from numba import types
@@ -9,8 +9,20 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+P = ParamSpec("P")
+R = TypeVar("R")
+
 # Of an array of 4-byte numbers, in one cache line.
 LINE = 16
+
+
+def borrowing(compiled: Callable[P, R]) -> Callable[P, R]:
+    """For a kernel that makes and returns no array: it then counts no references to any.
+
+    Each count is an atomic instruction, which costs more than a small kernel's own work.
+    """
+    cast(Any, compiled).targetoptions["_nrt"] = False
+    return compiled
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
