@@ -26,9 +26,10 @@ PENALTY = 5.0
 LOOK_BACK = 8
 FADE = FADES[1]
 NEGATIVES = 10
-# So many draws for each interaction, and so many in all: about three seconds.
+# So many draws for each interaction, and so many in all: about seven seconds. With a million
+# ratings, three million draws gave the model 4% fewer validation hits.
 PASSES = 10
-MOST_DRAWS = 3_000_000
+MOST_DRAWS = 7_000_000
 _SEED = 1
 _BATCH = 65_536
 _LIMIT = np.float32(30)

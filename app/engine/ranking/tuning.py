@@ -32,9 +32,12 @@ UNTUNED = Tuned(None, USUAL_TREND, None)
 
 
 class Judged(NamedTuple):
-    """A case kept from the fit: which of its candidates are right, and how many items are."""
+    """A case kept from the fit: which of its candidates are right, and how many items are.
 
-    case: int
+    `case` is its place among the cases, if it has one.
+    """
+
+    case: int | None
     right: Bools
     answers: int
 
@@ -49,7 +52,8 @@ def tune(split: ValidationSplit, previous: Ranker | None) -> Tuned:
     best = max(singles, key=singles.__getitem__)
 
     rankers = [ranker for ranker in (previous, default_ranker(timed)) if ranker is not None]
-    usable = np.setdiff1d(np.flatnonzero(cases.wanted.any(axis=1)), [one.case for one in judged])
+    kept_out = [one.case for one in judged if one.case is not None]
+    usable = np.setdiff1d(np.flatnonzero(cases.wanted.any(axis=1)), kept_out)
     if len(usable) >= FEWEST_CASES:
         rankers.insert(0, train(cases, usable))
     scores = [_judge(ranker, cases, judged, timed) for ranker in rankers] + [singles[best]]
@@ -74,18 +78,25 @@ def run(split: ValidationSplit) -> tuple[Cases, list[Judged]]:
     )
     judged, unflagged = list[Judged](), np.zeros(split.ratings.n_items, np.bool_)
     is_answer = unflagged.copy()
-    personal = (question for question in questions if question.request.history.shows_interest)
-    for case, (request, answers, is_judged) in enumerate(personal):
-        rules = Filter(request.means.counts, unflagged, unflagged, request.history.items)
-        scored = candidates(request, rules)
-        places = slice(len(scored.items))
-        cases.features[case, :, places], cases.contexts[case] = describe(request, scored)
+    case = 0
+    for request, answers, is_judged in questions:
+        if not request.history.shows_interest:
+            continue
+        scored = candidates(
+            request, Filter(request.means.counts, unflagged, unflagged, request.history.items)
+        )
         is_answer[answers] = True
-        cases.listed[case, places], cases.wanted[case, places] = True, is_answer[scored.items]
+        wanted = is_answer[scored.items]
         is_answer[answers] = False
         if is_judged:
-            right = scored.items == answers[0] if split.timed else cases.wanted[case, places]
-            judged.append(Judged(case, right, len(answers)))
+            right = scored.items == answers[0] if split.timed else wanted
+            judged.append(Judged(case if wanted.any() else None, right, len(answers)))
+        # A case with no answer among its candidates teaches nothing, so it takes no memory.
+        if wanted.any():
+            places = slice(len(wanted))
+            cases.features[case, :, places], cases.contexts[case] = describe(request, scored)
+            cases.listed[case, places], cases.wanted[case, places] = True, wanted
+            case += 1
     return cases, judged
 
 
@@ -93,7 +104,7 @@ def _judge(ranker: Ranker, cases: Cases, judged: list[Judged], timed: bool) -> f
     """By hits in a replay, and by nDCG otherwise."""
     total = 0.0
     for case, right, answers in judged:
-        if right.any():
+        if case is not None and right.any():
             scores = logits(ranker, cases.features[case], cases.contexts[case])[: len(right)]
             hits = right[np.argsort(-scores, kind="stable")[:TOP]]
             total += float(hits.any()) if timed else normalised_gain(hits, answers)

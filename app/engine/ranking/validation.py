@@ -35,8 +35,10 @@ from app.engine.rating.factorisation import ItemMeans
 SHARE = 0.15
 # These bound the time and memory of tuning on a large site.
 MOST_REPLAYED = 20_000
-MOST_CASES = 8_000
+MOST_CASES = 20_000
 MOST_USERS = 6_000
+# Cases within a set are at most as many as those between sets, or this many.
+FEWEST_INSIDE = 1_000
 # So that one script or one binge cannot tune the ranker for everyone.
 MOST_CASES_A_USER = 500
 # Times give an order if this share of the newest ratings has one of its own, or if no one day has
@@ -114,7 +116,7 @@ class ValidationSplit:
     def _asked(self) -> Int64s:
         """The liked ratings, or a random choice of them, in order.
 
-        Lists are mostly asked for between a user's sets, so cases within one are kept fewer.
+        Lists are mostly asked for between a user's sets, so cases within one are thinned.
         """
         liked = np.flatnonzero(self.liked)
         users, times = self.aside.users[liked], self.aside.times[liked]
@@ -123,7 +125,7 @@ class ValidationSplit:
         inside[order[1:]] = (np.diff(users[order]) == 0) & (np.diff(times[order]) == 0)
         lots = scrambled(liked)
         kept = lots % np.bincount(users)[users] < MOST_CASES_A_USER
-        most = max(int((kept & ~inside).sum()), MOST_CASES // 8)
+        most = max(int((kept & ~inside).sum()), FEWEST_INSIDE)
         kept &= ~inside | (lots // 1_000 % max(int((kept & inside).sum()), 1) < most)
         return np.sort(liked[kept][np.argsort(lots[kept])[:MOST_CASES]])
 
