@@ -86,12 +86,15 @@ SITES = {
 }
 
 
-def prepare(name, url, folder):
-    """Leaves a tuned snapshot, so that the sites can then be timed one soon after the other."""
+def fill(name, url, folder):
     if not (path := folder / "ratings.csv").exists():
         generate.write(RATINGS, path)
     stage.command(url, "import", path)
     SITES[name](url, folder)
+
+
+def first_start(name, url, folder):
+    """Leaves a tuned snapshot, so that the sites can then be timed one soon after the other."""
     with stage.served(url, folder, settled=False) as server:
         refresh_beside_writes(server, traffic_for(RATINGS))
         tuned = datetime.fromisoformat(server.client.stats()["worker"]["refreshed_at"]).timestamp()
@@ -149,5 +152,6 @@ if __name__ == "__main__":
     with stage.scratch() as scratch:
         urls = {name: f"sqlite:///{scratch}/{number}.db" for number, name in enumerate(SITES)}
         for name, url in urls.items():
-            prepare(name, url, scratch)
+            fill(name, url, scratch)
+            first_start(name, url, scratch)
         compare(urls, scratch)
