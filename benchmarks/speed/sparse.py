@@ -47,9 +47,13 @@ def add_visitors(url, folder, count=MORE_VISITORS):
 
 
 def add_items(url, folder):
-    """Each has a title, a category and one rating. Their raters are new, so no profile grows."""
-    add_catalogue(url, folder)
+    """Each has one rating. Their raters are new, so no profile grows."""
     add_ratings(url, folder, ((f"v{n // 10}", f"x{n}") for n in range(MORE_ITEMS)))
+
+
+def add_titled_items(url, folder):
+    add_catalogue(url, folder)
+    add_items(url, folder)
 
 
 def add_deleted_items(url, folder):
@@ -80,6 +84,7 @@ def run_sql(url, statement):
 SITES = {
     "alone": lambda url, folder: None,
     f"{MORE_ITEMS:,} more items": add_items,
+    f"{MORE_ITEMS:,} more items, with titles": add_titled_items,
     f"{MORE_VISITORS:,} more visitors": add_visitors,
     f"{MORE_ITEMS:,} deleted items": add_deleted_items,
     f"{DISMISSING_USERS * DISMISSALS_EACH:,} dismissals": add_dismissals,

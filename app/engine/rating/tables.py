@@ -43,7 +43,10 @@ class Layout:
         unit = max(ratings.step, 1)
         largest = _largest_cell(ratings, unit) * HEADROOM
         cell_bytes = next(size for size in CELL_BYTES if largest < 2 ** (8 * size - 1))
-        worthwhile = SMALL_TABLE_BYTES + BYTES_PER_RATING * ratings.count * cell_bytes // 2
+        # A user's only rating is in no pair, and an item's only rating is one short hop away.
+        lone = sum(np.count_nonzero(side.size == 1) for side in (ratings.by_user, ratings.by_item))
+        paired = max(ratings.count - int(lone), 0)
+        worthwhile = SMALL_TABLE_BYTES + BYTES_PER_RATING * paired * cell_bytes // 2
         rated = ratings.rated_items
         slots = min(
             math.isqrt(min(budget, worthwhile) // (2 * cell_bytes)),

@@ -1,6 +1,7 @@
 """Items, and the catalogue's entries for them."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -41,7 +42,13 @@ def item_record(row: Sequence[Any]) -> ItemRecord:
     key, item_id, title, categories, hidden, listed = row
     if not listed:
         return ItemRecord(key, item_id)
-    return ItemRecord(key, item_id, title, tuple(orjson.loads(categories)), bool(hidden), True)
+    return ItemRecord(key, item_id, title, _categories(categories), bool(hidden), True)
+
+
+@lru_cache(maxsize=4_096)
+def _categories(stored: str) -> tuple[str, ...]:
+    """Most items have the same few, and sharing them saves a hundred bytes an item."""
+    return tuple(orjson.loads(stored))
 
 
 def update_items(transaction: Transaction, updates: Sequence[ItemUpdate]) -> int:

@@ -115,6 +115,16 @@ def test_cells_are_wide_enough_for_their_sums(users, cell_bytes):
     assert DeviationTable(ratings, layout).cells[0, 2:4].tolist() == [99_999 * users, users]
 
 
+def test_visitors_and_items_with_one_rating_do_not_enlarge_the_table():
+    regulars = {(user, item): 1_000 for user in range(3) for item in range(2_000)}
+    visitors = {(3 + item, item): 1_000 for item in range(2_000)}
+    rarities = {(0, 2_000 + item): 1_000 for item in range(2_000)}
+    sites = regulars, regulars | visitors, regulars | rarities
+    slots = {Layout.choose(Ratings.build(rows_of(site)), AMPLE).slots for site in sites}
+    assert len(slots) == 1
+    assert 0 < min(slots) < 2_000
+
+
 def test_the_table_follows_the_items_that_become_popular():
     old = Ratings.build(
         rows_of({(user, item): 1_000 for user in range(5) for item in (0, 1)}), items=4
