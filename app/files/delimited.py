@@ -8,12 +8,12 @@ from typing import NamedTuple, TextIO
 
 from app.domain.errors import InvalidInput
 from app.domain.progress import Progress
-from app.files.cutter import Cutter, read_line
 from app.files.layout import HEAD_ROWS, Layout, Row, find_header, find_layout, is_number
-from app.files.names import RATINGS, Kind, Wishes
+from app.files.names import RATINGS, ColumnMapping, Kind
 from app.files.report import BadRow
 from app.files.source import LINE_LENGTH, Text
 from app.files.table import Batch, Table, shown
+from app.files.tokenizer import Tokenizer, read_line
 
 SEPARATORS = {
     "::": "'::'",
@@ -26,7 +26,7 @@ SEPARATORS = {
 _NEARLY_JSON = re.compile(r"""\[?\{["']\w+["']:.*\}[\],]?\s*""")
 
 
-def open_delimited(text: Text, kind: Kind, wishes: Wishes) -> Table:
+def open_delimited(text: Text, kind: Kind, mapping: ColumnMapping) -> Table:
     with text.open() as file:
         first, lines = _head(file)
     cuts = {separator: _first_rows(first, lines, separator) for separator in SEPARATORS}
@@ -36,9 +36,9 @@ def open_delimited(text: Text, kind: Kind, wishes: Wishes) -> Table:
                 f"line {row.line}: this is nearly JSON; remove any text above it, and put keys in "
                 "double quotes"
             )
-    separator = max(cuts, key=lambda one: _fit(cuts[one], one, kind, wishes))
-    layout = find_layout(cuts[separator], kind, wishes)
-    if not layout.header and not wishes.places:
+    separator = max(cuts, key=lambda one: _fit(cuts[one], one, kind, mapping))
+    layout = find_layout(cuts[separator], kind, mapping)
+    if not layout.header and not mapping.places:
         _refuse_split_cells(cuts[separator], separator, layout)
     form = f"{text.encoding_name} text separated by {SEPARATORS[separator]}"
     return Table(form, layout, partial(_batches, text, separator, layout))
@@ -61,7 +61,7 @@ def _head(file: TextIO) -> tuple[int, list[str]]:
 
 def _first_rows(first: int, lines: Sequence[str], separator: str) -> list[Row]:
     rows = []
-    for row in Cutter(io.StringIO(), separator, first).rows("".join(lines)):
+    for row in Tokenizer(io.StringIO(), separator, first).rows("".join(lines)):
         if isinstance(row, BadRow):  # it still marks where data starts
             row = Row(row.line, lines[row.line - first].rstrip().split(separator))
         if any(map(str.strip, row.cells)):
@@ -80,17 +80,17 @@ class _Fit(NamedTuple):
     earliness: int = -LINE_LENGTH
 
 
-def _fit(rows: Sequence[Row], separator: str, kind: Kind, wishes: Wishes) -> _Fit:
+def _fit(rows: Sequence[Row], separator: str, kind: Kind, mapping: ColumnMapping) -> _Fit:
     if not rows:
         return _Fit()
-    header, named = find_header(rows, kind, wishes)
+    header, named = find_header(rows, kind, mapping)
     if separator == " " and named < 2 and kind is not RATINGS:
         return _Fit(-1)  # titles have spaces of their own
     if header:
         rows = [row for row in rows if row.line >= header.line]
         fitting = [row for row in rows if len(row.cells) == len(header.cells)]
     elif kind is RATINGS:
-        place = wishes.places.get("rating", 2)
+        place = mapping.places.get("rating", 2)
         fitting = [row for row in rows if any(map(is_number, row.cells[place : place + 1]))]
     else:
         fitting = [row for row in rows if len(row.cells) > 1]
@@ -125,14 +125,14 @@ def _batches(text: Text, separator: str, layout: Layout, progress: Progress) -> 
     with text.open() as file:
         for _ in range(layout.first_line - 1):
             file.readline()
-        cutter = Cutter(file, separator, layout.first_line)
-        while block := cutter.block():
-            first = cutter.line
-            if columns := cutter.columns(block, layout.width):
+        tokenizer = Tokenizer(file, separator, layout.first_line)
+        while block := tokenizer.block():
+            first = tokenizer.line
+            if columns := tokenizer.columns(block, layout.width):
                 chosen = {role: columns[place] for role, place in layout.places.items()}
-                yield Batch(range(first, cutter.line), dict(chosen))
+                yield Batch(range(first, tokenizer.line), dict(chosen))
             else:
-                yield _uneven_batch(cutter.rows(block), layout)
+                yield _uneven_batch(tokenizer.rows(block), layout)
             progress(text.share_read(file))
 
 

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from app.files.delimited import open_delimited
 from app.files.layout import Layout
-from app.files.names import Kind, Wishes
+from app.files.names import ColumnMapping, Kind
 from app.files.options import ReadOptions
 from app.files.records import is_json, open_records
 from app.files.source import LINE_LENGTH, Text, not_text, starts_with, too_long, unpacked
@@ -26,18 +26,18 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def opened(path: Path, folder: Path, kind: Kind, options: ReadOptions) -> Iterator[Table]:
-    wishes = Wishes.of(options.columns, kind)
+    mapping = ColumnMapping.of(options.columns, kind)
     try:
-        yield _open(unpacked(path, folder), folder, kind, wishes)
+        yield _open(unpacked(path, folder), folder, kind, mapping)
     except UnicodeError:  # UTF-16 that is cut short or damaged, wherever the reading meets it
         raise not_text() from None
 
 
-def _open(path: Path, folder: Path, kind: Kind, wishes: Wishes) -> Table:
+def _open(path: Path, folder: Path, kind: Kind, mapping: ColumnMapping) -> Table:
     if starts_with(path, _ZIP, _OLD_EXCEL):
         from app.files.workbook import open_workbook
 
-        return open_workbook(path, folder, kind, wishes)
+        return open_workbook(path, folder, kind, mapping)
     if starts_with(path, *_OTHER_FORMATS):
         raise not_text()
     text = Text.of(path)
@@ -47,9 +47,9 @@ def _open(path: Path, folder: Path, kind: Kind, wishes: Wishes) -> Table:
         # JSON Lines has no header, so this is how an export of nothing looks.
         return Table("JSON Lines with no rows", Layout({}), lambda _: iter(()), exact=True)
     if is_json(head):
-        return open_records(text, head, kind, wishes)
+        return open_records(text, head, kind, mapping)
     if len(head) > LINE_LENGTH and "\n" not in head and "\r" not in head:
         raise too_long(1)
     if head.count("\0", 0, 1_024) > 0.2 * len(head[:1_024]):
         raise not_text()
-    return open_delimited(text, kind, wishes)
+    return open_delimited(text, kind, mapping)

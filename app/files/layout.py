@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from app.domain.errors import InvalidInput
-from app.files.names import CATALOGUE, RATINGS, Kind, Wishes, plain
+from app.files.names import CATALOGUE, RATINGS, ColumnMapping, Kind, plain
 
 # The rows that a layout is judged from; the header must be among the first of them.
 HEAD_ROWS = 200
@@ -76,14 +76,14 @@ class Layout:
         return [part for part in (self.start, used, ignored and f"ignoring {ignored}") if part]
 
 
-def find_layout(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> Layout:
+def find_layout(rows: Sequence[Row], kind: Kind, mapping: ColumnMapping) -> Layout:
     """Judge a table from its first rows that are not empty."""
     if not rows:
         raise InvalidInput("the file is empty; check the export that made it")
-    header, _ = find_header(rows, kind, wishes)
+    header, _ = find_header(rows, kind, mapping)
     if header is None:
-        rows = _below_titles(rows, kind, wishes)
-        if wishes.names or _is_unknown_header(rows, kind, wishes):
+        rows = _below_titles(rows, kind, mapping)
+        if mapping.names or _is_unknown_header(rows, kind, mapping):
             header = rows[0]
     if header and len(rows) == 1 and sum(map(is_number, header.cells)) > 1:
         raise InvalidInput(
@@ -91,12 +91,12 @@ def find_layout(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> Layout:
             "does with --data-binary but not with -d"
         )
     if header is None:
-        layout = _by_position(rows, kind, wishes)
+        layout = _by_position(rows, kind, mapping)
     else:
         names = [cell.strip() for cell in header.cells]
         if names[0] == "#" and len(names) == _usual_width(rows) + 1:  # a header in a comment
             del names[0]
-        places = dict(wishes.places) or places_by_name(names, kind, wishes, header.line)
+        places = dict(mapping.places) or places_by_name(names, kind, mapping, header.line)
         start = f"header on line {header.line}"
         layout = Layout(places, names, len(names), header.line + 1, start)
     if max(layout.places.values()) >= layout.width:
@@ -107,16 +107,16 @@ def find_layout(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> Layout:
     return layout
 
 
-def find_header(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> tuple[Row | None, int]:
+def find_header(rows: Sequence[Row], kind: Kind, mapping: ColumnMapping) -> tuple[Row | None, int]:
     """The row that names the most roles, and how many it names."""
     best, most = None, 0
     only_titles_above = True
     for row in rows[:_ROWS_ABOVE_HEADER]:
         cells = [cell for cell in row.cells[:1_000] if cell.strip()]
-        known = len(_candidates(cells, kind, wishes))
+        known = len(_candidates(cells, kind, mapping))
         # One known word can be chance, such as a film called "Show", unless it comes first.
         by_chance = known == 1 and (not only_titles_above or any(map(is_number, cells)))
-        if known > most and not by_chance and not _is_rating(row, kind, wishes, known):
+        if known > most and not by_chance and not _is_rating(row, kind, mapping, known):
             best, most = row, known
         only_titles_above &= len(cells) == 1
     if most == 1 and best and len(best.cells) < _usual_width(rows):
@@ -124,13 +124,15 @@ def find_header(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> tuple[Row | 
     return best, most
 
 
-def places_by_name(names: Sequence[str], kind: Kind, wishes: Wishes, line: int) -> dict[str, int]:
-    found = _candidates(names, kind, wishes)
-    if missing := [role for role in (*kind.required, *wishes.names) if role not in found]:
+def places_by_name(
+    names: Sequence[str], kind: Kind, mapping: ColumnMapping, line: int
+) -> dict[str, int]:
+    found = _candidates(names, kind, mapping)
+    if missing := [role for role in (*kind.required, *mapping.names) if role not in found]:
         role = missing[0]
-        wanted = f"called {wishes.names[role]!r}" if role in wishes.names else f"for the {role}"
+        wanted = f"called {mapping.names[role]!r}" if role in mapping.names else f"for the {role}"
         hint = ""
-        if kind is RATINGS and {"item", "title"} <= _candidates(names, CATALOGUE, wishes).keys():
+        if kind is RATINGS and {"item", "title"} <= _candidates(names, CATALOGUE, mapping).keys():
             hint = "; a catalogue goes in with --items"
         raise InvalidInput(
             f"line {line}: no column {wanted} among {_listed(names)}; say which it is with "
@@ -144,7 +146,7 @@ def places_by_name(names: Sequence[str], kind: Kind, wishes: Wishes, line: int) 
                 f"the {role}; choose with --columns {role}=NAME, or name them all in order, as in "
                 f"--columns {kind.example}"
             )
-    if kind is CATALOGUE and len(found) == 1 and not wishes.names:
+    if kind is CATALOGUE and len(found) == 1 and not mapping.names:
         _refuse_ratings(names, line)
     chosen = {role: found[role][0] for role in kind.roles if role in found}
     clocks = [at for at, name in enumerate(names) if len(name) < 200 and plain(name) == "time"]
@@ -157,39 +159,39 @@ def is_number(cell: str) -> bool:
     return len(cell) < 100 and bool(_NUMBER.fullmatch(cell))
 
 
-def _candidates(names: Sequence[str], kind: Kind, wishes: Wishes) -> dict[str, list[int]]:
+def _candidates(names: Sequence[str], kind: Kind, mapping: ColumnMapping) -> dict[str, list[int]]:
     """For each role that some column could have, the columns with the best claim to it."""
     found: dict[str, list[int]] = {}
     keys = {place: plain(name) for place, name in enumerate(names) if len(name) < 200}
-    for role, wanted in wishes.names.items():
+    for role, wanted in mapping.names.items():
         exact = [place for place in keys if names[place] == wanted]
         if places := exact or [at for at, key in keys.items() if key and key == plain(wanted)]:
             found[role] = places
     for role, ranks in kind.roles.items():
         free = keys.keys() - {place for places in found.values() for place in places}
-        for known in () if role in wishes.names else ranks:
+        for known in () if role in mapping.names else ranks:
             if places := sorted(place for place in free if keys[place] in known):
                 found[role] = places
                 break
     return found
 
 
-def _is_rating(row: Row, kind: Kind, wishes: Wishes, known: int) -> bool:
+def _is_rating(row: Row, kind: Kind, mapping: ColumnMapping, known: int) -> bool:
     """`user,item,4` is a rating, though two of its cells are column names."""
-    place = wishes.places.get("rating", 2)
+    place = mapping.places.get("rating", 2)
     return kind is RATINGS and known < 3 and any(map(is_number, row.cells[place : place + 1]))
 
 
 def _refuse_ratings(names: Sequence[str], line: int) -> None:
-    if {"user", "rating"} <= _candidates(names, RATINGS, Wishes({}, {})).keys():
+    if {"user", "rating"} <= _candidates(names, RATINGS, ColumnMapping({}, {})).keys():
         raise InvalidInput(
             f"line {line}: {_listed(names)} are the columns of ratings; import it without --items"
         )
 
 
-def _below_titles(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> Sequence[Row]:
+def _below_titles(rows: Sequence[Row], kind: Kind, mapping: ColumnMapping) -> Sequence[Row]:
     """Without a header to go by, only a comment or a lone cell above wider rows is a title."""
-    lone_is_data = kind is CATALOGUE and (_usual_width(rows) == 1 or len(wishes.places) == 1)
+    lone_is_data = kind is CATALOGUE and (_usual_width(rows) == 1 or len(mapping.places) == 1)
     for index, row in enumerate(rows[:_ROWS_ABOVE_HEADER]):
         cells = [cell.strip() for cell in row.cells if cell.strip()]
         lone = len(cells) == 1 and not lone_is_data and not cells[0][0].isdigit()
@@ -198,23 +200,23 @@ def _below_titles(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> Sequence[R
     return rows
 
 
-def _is_unknown_header(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> bool:
+def _is_unknown_header(rows: Sequence[Row], kind: Kind, mapping: ColumnMapping) -> bool:
     first = rows[0].cells
     if kind is RATINGS:
-        place = wishes.places.get("rating", 2)
+        place = mapping.places.get("rating", 2)
         rating = first[place].strip() if place < len(first) else ""
         no_value = plain(rating) in ("", "na", "nan", "null", "none")
         return len(first) > 1 and not no_value and not any(map(is_number, first))
     # A catalogue has no column that must be a number, but most ids have a digit.
-    place = wishes.places.get("item", 0)
+    place = mapping.places.get("item", 0)
     digits = [any(map(str.isdigit, "".join(row.cells[place : place + 1]))) for row in rows]
     return len(rows) > 1 and not any(map(str.isdigit, "".join(first))) and all(digits[1:])
 
 
-def _by_position(rows: Sequence[Row], kind: Kind, wishes: Wishes) -> Layout:
+def _by_position(rows: Sequence[Row], kind: Kind, mapping: ColumnMapping) -> Layout:
     width = _usual_width(rows)
-    if wishes.places:
-        places = dict(wishes.places)
+    if mapping.places:
+        places = dict(mapping.places)
         width = max(width, min(max(len(row.cells) for row in rows), max(places.values()) + 1))
     elif kind is RATINGS:
         width = max(width, min(max(len(row.cells) for row in rows), 4))

@@ -109,16 +109,16 @@ CATALOGUE = Kind(
 
 
 @dataclass(frozen=True, slots=True)
-class Wishes:
+class ColumnMapping:
     """What --columns says: a place for each role, or header names for some."""
 
     places: dict[str, int]
     names: dict[str, str]
 
     @classmethod
-    def of(cls, columns: Sequence[str] | None, kind: Kind) -> "Wishes":
+    def of(cls, columns: Sequence[str] | None, kind: Kind) -> "ColumnMapping":
         words = [word.strip() for word in columns or ()]
-        wishes = cls({}, {})
+        mapping = cls({}, {})
         for place, word in enumerate(words):
             called, by_name, name = word.partition("=")
             if plain(word) in ("", "skip", "ignore"):
@@ -129,14 +129,14 @@ class Wishes:
                     f"--columns: {called!r} is none of {', '.join(kind.roles)}; "
                     "write - for a column to skip"
                 )
-            if role in wishes.places or role in wishes.names:
+            if role in mapping.places or role in mapping.names:
                 raise InvalidInput(f"--columns: {role} is given twice; give it once")
             if by_name:
-                wishes.names[role] = name.strip()
+                mapping.names[role] = name.strip()
             else:
-                wishes.places[role] = place
-        wishes._check(kind)
-        return wishes
+                mapping.places[role] = place
+        mapping._check(kind)
+        return mapping
 
     def _check(self, kind: Kind) -> None:
         if self.places and self.names:

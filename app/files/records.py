@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TextIO
 from app.domain.errors import InvalidInput
 from app.domain.progress import Progress, unwatched
 from app.files.layout import HEAD_ROWS, Layout, places_by_name
-from app.files.names import Kind, Wishes, plain
+from app.files.names import ColumnMapping, Kind, plain
 from app.files.report import BadRow
 from app.files.source import LINE_LENGTH, Text, too_long
 from app.files.table import BATCH_ROWS, Batch, Cell, NotText, Table, shown
@@ -43,7 +43,7 @@ def is_json(head: str) -> bool:
     return bool(_START.match(head.replace("\r", "\n")))
 
 
-def open_records(text: Text, head: str, kind: Kind, wishes: Wishes) -> Table:
+def open_records(text: Text, head: str, kind: Kind, mapping: ColumnMapping) -> Table:
     start = _START.match(head.replace("\r", "\n"))
     array = bool(start and start[1])
     first = _Records([], [], [])
@@ -57,31 +57,31 @@ def open_records(text: Text, head: str, kind: Kind, wishes: Wishes) -> Table:
             break
     if first.broken and not first.objects:
         raise InvalidInput(f"line {first.broken[0].line}: {first.broken[0].message}")
-    if wishes.places:
-        wishes = _as_names(wishes, first.objects)
-    keys = _Keys(kind, wishes)
+    if mapping.places:
+        mapping = _as_names(mapping, first.objects)
+    keys = _Keys(kind, mapping)
     if first.objects:
         keys.learn(first.objects, first.lines[0])
     form = f"{'a JSON array' if array else 'JSON Lines'} in {text.encoding_name}"
     return Table(form, keys.layout, partial(_batches, text, array, keys), exact=True)
 
 
-def _as_names(wishes: Wishes, objects: Sequence[dict[str, Any]]) -> Wishes:
+def _as_names(mapping: ColumnMapping, objects: Sequence[dict[str, Any]]) -> ColumnMapping:
     """Positions are those of the keys in the first object."""
     keys = list(objects[0]) if objects else []
-    if objects and max(wishes.places.values()) >= len(keys):
+    if objects and max(mapping.places.values()) >= len(keys):
         raise InvalidInput(
             "--columns names more columns than the first object has keys; "
             "go by name, as in --columns item=KEY"
         )
-    return Wishes({}, {role: keys[place] for role, place in wishes.places.items() if keys})
+    return ColumnMapping({}, {role: keys[place] for role, place in mapping.places.items() if keys})
 
 
 class _Keys:
     """The keys met so far. One that only some objects have can first turn up at any line."""
 
-    def __init__(self, kind: Kind, wishes: Wishes) -> None:
-        self._kind, self._wishes = kind, wishes
+    def __init__(self, kind: Kind, mapping: ColumnMapping) -> None:
+        self._kind, self._mapping = kind, mapping
         self._met: set[str] = set()
         self._spellings: dict[str, list[str]] = {}
         self.layout = Layout({})
@@ -93,15 +93,15 @@ class _Keys:
             if key not in self._met:
                 self._met.add(key)
                 spellings = self._spellings.setdefault(plain(key), [])
-                if not spellings or key in self._wishes.names.values():
+                if not spellings or key in self._mapping.names.values():
                     self.layout.header.append(key)
-                spellings.insert(0 if key in self._wishes.names.values() else len(spellings), key)
+                spellings.insert(0 if key in self._mapping.names.values() else len(spellings), key)
         if len(self._met) > _MOST_KEYS:
             raise InvalidInput(
                 f"line {line}: the objects have over {_MOST_KEYS:,} different keys; give one "
                 f"object a row, with the keys {self._kind.example}"
             )
-        found = places_by_name(self.layout.header, self._kind, self._wishes, line)
+        found = places_by_name(self.layout.header, self._kind, self._mapping, line)
         self.layout.places = found | self.layout.places
 
     def column(self, role: str, objects: Sequence[dict[str, Any]]) -> list[Cell]:

@@ -13,7 +13,7 @@ from app.domain.errors import InvalidInput, TooLarge
 from app.domain.progress import Progress, unwatched
 from app.files import sheets
 from app.files.layout import HEAD_ROWS, Layout, Row, find_layout
-from app.files.names import Kind, Wishes
+from app.files.names import ColumnMapping, Kind
 from app.files.source import FORMATS, check_unpacked
 from app.files.table import BATCH_ROWS, Batch, Table
 
@@ -21,7 +21,7 @@ from app.files.table import BATCH_ROWS, Batch, Table
 _UNPACKED_BYTES = 512 * 2**20
 
 
-def open_workbook(path: Path, folder: Path, kind: Kind, wishes: Wishes) -> Table:
+def open_workbook(path: Path, folder: Path, kind: Kind, mapping: ColumnMapping) -> Table:
     tables: dict[str, Table] = {}
     refusals: list[tuple[int, str]] = []
     for sheet in _unpack(path, folder):
@@ -29,7 +29,7 @@ def open_workbook(path: Path, folder: Path, kind: Kind, wishes: Wishes) -> Table
             name = f"sheet {json.loads(file.readline())!r}"
         head = list(islice(_rows(sheet, unwatched), HEAD_ROWS))
         try:
-            layout = find_layout(head, kind, wishes)
+            layout = find_layout(head, kind, mapping)
         except InvalidInput as error:
             refusals.append((sheet.stat().st_size, f"{name}: {error}"))
         else:

@@ -1,4 +1,4 @@
-"""Lists and predictions, each on the event loop or in the lane that its cost calls for."""
+"""Lists and predictions, each on the event loop or in the executor that its cost calls for."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

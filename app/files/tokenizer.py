@@ -30,7 +30,7 @@ def read_line(file: TextIO, number: int) -> str:
     return line
 
 
-class Cutter:
+class Tokenizer:
     """Hands out blocks of whole lines, to be cut by `columns` or, failing that, by `rows`.
 
     `line` is the number of the first line that is not cut yet.
