@@ -42,8 +42,8 @@ class Ratings:
     _pools: tuple[Pool, Pool]
     _user_columns: Columns
     _item_columns: Columns
-    # Empty until `rated` is asked for. Versions with the same rated items share it.
-    _rated: list[Int32s] = field(default_factory=list)
+    # What `rated_by` has found. The next version keeps each entry that is still true.
+    _rated_by: dict[int, Int32s] = field(default_factory=dict)
     changes: int = 0
     _derived: dict[Any, Any] = field(default_factory=dict, init=False)
 
@@ -96,8 +96,11 @@ class Ratings:
         item_columns = self._item_columns.edited(rows.items, items)
         (user_sums,), (item_sums, item_squares) = user_columns.arrays, item_columns.arrays
         so_far = self.count, self.total, self.step, self.lowest, self.highest, self.latest
-        users_come, users_gone, _ = _turnover(self.by_user.size, by_user.size, of_users.owners)
-        come, gone, longest = _turnover(self.by_item.size, by_item.size, of_items.owners)
+        item_sizes = self.by_item.size, by_item.size, of_items.owners
+        users_come, users_gone, _ = _turnover(self.by_user.size, by_user.size, of_users.owners, 1)
+        come, gone, longest = _turnover(*item_sizes, 1)
+        # A copy, because readers add to it.
+        found = self._rated_by.copy().items()
         return Ratings(
             by_user,
             by_item,
@@ -108,7 +111,7 @@ class Ratings:
             pools,
             user_columns,
             item_columns,
-            [] if come or gone else self._rated,
+            {least: keys for least, keys in found if not any(_turnover(*item_sizes, least)[:2])},
             self.changes + len(rows),
         )
 
@@ -135,9 +138,13 @@ class Ratings:
     @property
     def rated(self) -> Int32s:
         """The keys of the items that have a rating, in order."""
-        if not self._rated:
-            self._rated.append(keys_of(self.by_item.size > 0))
-        return self._rated[0]
+        return self.rated_by(1)
+
+    def rated_by(self, least: int) -> Int32s:
+        """Those with at least so many. The answer is kept, so ask about few numbers."""
+        if least not in self._rated_by:
+            self._rated_by[least] = keys_of(self.by_item.size >= least)
+        return self._rated_by[least]
 
     def differences(self, other: "Ratings") -> tuple[Int32s, Int32s]:
         """The users and the items whose ratings may differ in an earlier or a later version."""
@@ -194,12 +201,12 @@ def _by_item(rows: RatingRows) -> Entries:
 
 
 @kernel
-def _turnover(before: Int32s, after: Int32s, owners: Int32s) -> tuple[int, int, int]:
-    """Of these sorted owners' lists: how many were empty, how many now are, and the longest."""
+def _turnover(before: Int32s, after: Int32s, owners: Int32s, least: int) -> tuple[int, int, int]:
+    """Of these sorted owners' lists: how many rose to `least`, how many fell below, the longest."""
     come = gone = longest = 0
     for at, owner in enumerate(owners):
         if at == 0 or owner != owners[at - 1]:
-            had, has = owner < len(before) and before[owner] > 0, after[owner] > 0
+            had, has = owner < len(before) and before[owner] >= least, after[owner] >= least
             come += has and not had
             gone += had and not has
             longest = max(longest, after[owner])

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable
 
-from app.domain.arrays import Floats, Int32s, keys_of
-from app.engine.data.ratings import Ratings
+from app.domain.arrays import Floats, Int32s
 from app.engine.page import Page
 from app.engine.rating import item_cosine
 from app.engine.rating.formula import Formula
@@ -33,20 +32,11 @@ def _rank(page: Page, score: Callable[[Int32s], Floats], origin: Origin) -> None
     ratings, rules, needed = page.model.ratings, page.filter, page.query.min_ratings
     items = likely = rules.members() if rules.groups else ratings.rated
     if needed is None:
-        needed = _usually_needed(ratings)
-        likely = items if rules.groups else ratings.derived(_usually_proven)
+        needed = min(math.ceil(ratings.active_users / USERS_PER_RATER), MOST_RATERS_NEEDED)
+        likely = items if rules.groups else ratings.rated_by(max(needed, 1))
     if len(proven := rules.keep(likely, max(needed, 1))):
         page.add_best(proven, score(proven), origin)
     if page.missing and needed > 1:
         others = rules.keep(items[ratings.by_item.size[items] < needed], raters=1)
         if len(others):
             page.add_best(others, score(others), origin)
-
-
-def _usually_needed(ratings: Ratings) -> int:
-    return min(math.ceil(ratings.active_users / USERS_PER_RATER), MOST_RATERS_NEEDED)
-
-
-def _usually_proven(ratings: Ratings) -> Int32s:
-    """Kept for each version, so that a list does not pass over the long tail."""
-    return keys_of(ratings.by_item.size >= _usually_needed(ratings))

@@ -64,7 +64,10 @@ def test_held_versions_keep_their_content_while_the_memory_of_others_is_reused(m
         pair, value = (rng.randrange(8), rng.randrange(8)), rng.choice([ABSENT, 1, 2])
         row = RatingRows.from_table([(*pair, value, 0)])
         ratings = ratings.apply(row, 5_000 + step, 5_000 + step).after
-        assert len(ratings.rated) == ratings.rated_items
+        for least in (1, 4):
+            assert ratings.rated_by(least).tolist() == [
+                *np.flatnonzero(ratings.by_item.size >= least)
+            ]
         plain = {p: timed for p, timed in (plain | {pair: (value, 0)}).items() if timed[0] > 0}
         if step % 37 == 0:
             held.append((ratings, plain))
