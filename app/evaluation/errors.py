@@ -46,7 +46,8 @@ def misses(split: Split, algorithms: Sequence[str], most_users: int, progress: P
             errors[name][span] = guesses - rows.values / THOUSANDTHS
         done = span.stop
         progress(done / len(test))
-    return Misses(test.users, engine.ratings.by_user.size[test.users], errors)
+    sizes = np.bincount(split.train.users, minlength=split.shape[0]).astype(np.int32)
+    return Misses(test.users, sizes[test.users], errors)
 
 
 def five_folds(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s, Int64s
+from app.domain.precedence import contest
 from app.domain.progress import Progress
 from app.domain.rows import NO_ROWS, RatingRows
 from app.engine.data.profile import Profile
@@ -84,7 +85,4 @@ def run(replay: Replay, algorithms: Sequence[str], progress: Progress) -> dict[s
 
 def _latest(rows: RatingRows) -> RatingRows:
     """A pair that comes again replaces its earlier self, as it does in the store."""
-    if len(rows) < 2:
-        return rows
-    from_the_end = np.unique(rows.pairs()[::-1], return_index=True)[1]
-    return rows[np.sort(len(rows) - 1 - from_the_end)]
+    return contest(rows).standing if len(rows) > 1 else rows

@@ -7,6 +7,7 @@ from app.domain.progress import Progress, part_of
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
+from app.engine.data.interactions import scale_for
 from app.engine.predictions import ALGORITHMS
 from app.evaluation import errors, lists, splits
 from app.evaluation.results import Report, Section
@@ -18,6 +19,11 @@ MOST_RATINGS = 3_000_000
 def evaluate(rows: RatingRows, scale: Scale, progress: Progress) -> Report:
     """`rows` holds no pair twice. The same rows always give the same report."""
     report, rows = _begun(rows, scale)
+    if (used := scale_for(rows.values, scale)) != scale:
+        report.notes.append(
+            f"Too few ratings are in the top quarter of the scale, so lists take it to end at the "
+            f"usual rating, {used.maximum:g}. Check that the scale is right."
+        )
     by_user = splits.by_user(rows, scale, splits.PAPER_TRAIN, splits.PAPER_TEST)
     first, second = (0.5, 1.0) if by_user is None else (0.35, 0.7)
 
@@ -81,7 +87,7 @@ def _lists(rows: RatingRows, scale: Scale, notes: list[str], progress: Progress)
     if section := lists.held_out(splits.random_fifth(rows, scale), progress):
         return section
     notes.append(
-        "Lists were not measured: no hidden rating was both in the top quarter of the scale and by "
-        "a user with other ratings. Check that the scale is right."
+        "Lists were not measured: no hidden rating was both liked and by a user with other "
+        "ratings. Check that the scale is right."
     )
     return None

@@ -11,7 +11,7 @@ from app.domain.arrays import Bools, Int32s, Int64s
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME, SECOND
-from app.engine.data.interactions import are_liked
+from app.engine.data.interactions import are_liked, scale_for
 
 Key = TypeVar("Key", bound=np.generic)
 
@@ -41,8 +41,8 @@ class Split:
 
     @property
     def liked(self) -> Bools:
-        """Of the test ratings."""
-        return are_liked(self.test.values, self.scale)
+        """Of the test ratings, as the engine would judge them from the others."""
+        return are_liked(self.test.values, scale_for(self.train.values, self.scale))
 
 
 def by_time(rows: RatingRows, scale: Scale) -> Split | None:

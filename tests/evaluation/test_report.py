@@ -52,9 +52,14 @@ def test_odd_data_gives_a_report_in_every_form(name):
 
 
 def test_report_says_why_lists_were_not_measured():
-    assert any(
-        "Check that the scale is right" in note for note in evaluated(ODD_SITES["all hated"]).notes
-    )
+    one_each = evaluated(ODD_SITES["one item"])
+    assert any("Lists were not measured" in note for note in one_each.notes)
+
+
+def test_ratings_that_are_all_low_count_as_likes_and_the_report_says_so():
+    report = evaluated(ODD_SITES["all hated"])
+    assert report.sections[0].protocol == "replay"
+    assert any("Check that the scale is right" in note for note in report.notes)
 
 
 def test_papers_protocol_finds_the_next_item_of_a_serial():

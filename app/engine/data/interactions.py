@@ -89,6 +89,11 @@ def scale_in_use(ratings: Ratings, scale: Scale) -> Scale:
     lists = ratings.by_user
     users = np.flatnonzero(lists.size)
     values = lists.values[entries_of(lists, users[:: len(users) // _SAMPLED_USERS + 1])]
+    return scale_for(values, scale)
+
+
+def scale_for(values: Int32s, scale: Scale) -> Scale:
+    """`scale_in_use`, for a site that has these ratings."""
     if not len(values) or are_liked(values, scale).mean() >= LEAST_LIKED_SHARE:
         return scale
     usual = int(np.partition(values, len(values) // 2)[len(values) // 2])
