@@ -50,7 +50,7 @@ def likelihood(cases: Cases, timed: bool, without: list[str]) -> float:
     for fold in np.array_split(usable, FOLDS):
         ranker = train(cases, np.setdiff1d(usable, fold))
         for case in fold:
-            scores = logits(ranker, cases.features[case], cases.contexts[case])
+            scores = logits(ranker, cases.features[case].astype(np.float32), cases.contexts[case])
             total = np.logaddexp.reduce(scores[cases.listed[case]])
             logs.append(scores[cases.wanted[case]].mean() - total)
     return float(np.exp(np.mean(logs)))

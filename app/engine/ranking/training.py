@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.domain.arrays import Bools, Int64s, Singles
 from app.engine.ranking.ranker import Ranker
@@ -23,9 +24,12 @@ _SAMPLE = 256
 
 @dataclass(frozen=True, slots=True)
 class Cases:
-    """Candidates with known answers. `listed` marks the places in use, and `wanted` the answers."""
+    """Candidates with known answers. `listed` marks the places in use, and `wanted` the answers.
 
-    features: Singles
+    The features are in half precision, since they are the largest thing that a refresh holds.
+    """
+
+    features: NDArray[np.float16]
     contexts: Singles
     listed: Bools
     wanted: Bools
@@ -53,7 +57,7 @@ def train(cases: Cases, chosen: Int64s) -> Ranker:
         if len(queue) < BATCH:
             queue = random.permutation(chosen)
         batch, queue = queue[:BATCH], queue[BATCH:]
-        features = (cases.features[batch] - centre[:, None]) * unit[:, None]
+        features = (cases.features[batch].astype(np.float32) - centre[:, None]) * unit[:, None]
         context = (cases.contexts[batch] - context_centre) * context_unit
         _differentiate(weights, features, context, cases.listed[batch], cases.wanted[batch], slopes)
         gradient += PENALTY / len(chosen) * flat
@@ -70,7 +74,7 @@ def train(cases: Cases, chosen: Int64s) -> Ranker:
     return Ranker(linear * unit, from_features, from_context, offsets, output.copy(), limits)
 
 
-def _standard(samples: Singles) -> tuple[Singles, Singles]:
+def _standard(samples: Singles | NDArray[np.float16]) -> tuple[Singles, Singles]:
     """What to subtract from each column and multiply it by. A constant column is switched off."""
     precise = samples.astype(np.float64)
     spread = precise.std(axis=0)

@@ -47,17 +47,15 @@ def tune(split: ValidationSplit, previous: Ranker | None) -> Tuned:
     cases, judged = run(split)
     if not judged:
         return UNTUNED._replace(ranker=previous)
-    alone = {signal: signal_alone(signal, timed) for signal in signals}
-    singles = {name: _judge(ranker, cases, judged, timed) for name, ranker in alone.items()}
-    best = max(singles, key=singles.__getitem__)
-
     rankers = [ranker for ranker in (previous, default_ranker(timed)) if ranker is not None]
     kept_out = [one.case for one in judged if one.case is not None]
     usable = np.setdiff1d(np.flatnonzero(cases.wanted.any(axis=1)), kept_out)
     if len(usable) >= FEWEST_CASES:
         rankers.insert(0, train(cases, usable))
-    scores = [_judge(ranker, cases, judged, timed) for ranker in rankers] + [singles[best]]
-    winner = [*rankers, alone[best]][int(np.argmax(scores))]
+    rankers += [signal_alone(signal, timed) for signal in signals]
+    scores = _judge(rankers, cases, judged, timed)
+    singles = dict(zip(signals, scores[-len(signals) :], strict=True))
+    winner, best = rankers[int(np.argmax(scores))], max(singles, key=singles.__getitem__)
 
     (popular,) = POPULAR.shares
     trends = dict(zip(range(1, MEASURES), TRENDING.shares, strict=True))
@@ -71,7 +69,7 @@ def run(split: ValidationSplit) -> tuple[Cases, list[Judged]]:
     questions = split.questions()
     names, size = layout(split.timed), most_candidates(lineup(split.timed))
     cases = Cases(
-        np.zeros((MOST_CASES, len(names.features), size), np.float32),
+        np.zeros((MOST_CASES, len(names.features), size), np.float16),
         np.zeros((MOST_CASES, len(names.context)), np.float32),
         np.zeros((MOST_CASES, size), np.bool_),
         np.zeros((MOST_CASES, size), np.bool_),
@@ -100,12 +98,14 @@ def run(split: ValidationSplit) -> tuple[Cases, list[Judged]]:
     return cases, judged
 
 
-def _judge(ranker: Ranker, cases: Cases, judged: list[Judged], timed: bool) -> float:
+def _judge(rankers: list[Ranker], cases: Cases, judged: list[Judged], timed: bool) -> list[float]:
     """By hits in a replay, and by nDCG otherwise."""
-    total = 0.0
+    totals = [0.0] * len(rankers)
     for case, right, answers in judged:
         if case is not None and right.any():
-            scores = logits(ranker, cases.features[case], cases.contexts[case])[: len(right)]
-            hits = right[np.argsort(-scores, kind="stable")[:TOP]]
-            total += float(hits.any()) if timed else normalised_gain(hits, answers)
-    return total / len(judged)
+            features = cases.features[case, :, : len(right)].astype(np.float32)
+            for at, ranker in enumerate(rankers):
+                scores = logits(ranker, features, cases.contexts[case])
+                hits = right[np.argsort(-scores, kind="stable")[:TOP]]
+                totals[at] += float(hits.any()) if timed else normalised_gain(hits, answers)
+    return [total / len(judged) for total in totals]

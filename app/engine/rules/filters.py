@@ -102,17 +102,21 @@ def notes_on(catalogue: Catalogue, query: ListQuery) -> list[str]:
     """A category that no item has is no error, since stock changes, but it is often a slip."""
     asked = dict.fromkeys((*query.category, *query.require_category))
     unknown = [name for name in asked if not len(catalogue.in_category(name))][:MOST_NOTES]
-    if not unknown:
-        return []
-    known = {name.casefold(): name for name in sorted(catalogue.members)}
     notes = []
     for name in unknown:
-        near = [name.casefold()] if name.casefold() in known else []
-        if not near and len(known) <= MOST_NAMES_COMPARED:
-            near = get_close_matches(name.casefold(), known, 1)
-        hint = f'; did you mean "{known[near[0]]}"?' if near else ""
+        near = _nearest_category(catalogue, name)
+        hint = "" if near is None else f'; did you mean "{near}"?'
         notes.append(f'no item is in the category "{name}"{hint}')
     return notes
+
+
+def _nearest_category(catalogue: Catalogue, name: str) -> str | None:
+    names = [name.title(), name.capitalize(), name.lower(), name.upper()]
+    if len(catalogue.members) <= MOST_NAMES_COMPARED:
+        names = sorted(catalogue.members)
+    known = {other.casefold(): other for other in names if other in catalogue.members}
+    near = get_close_matches(name.casefold(), known, 1)
+    return known[near[0]] if near else None
 
 
 def _size(group: Sequence[Int32s]) -> int:

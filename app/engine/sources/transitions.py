@@ -27,6 +27,8 @@ from app.engine.sources.neighbours import Links, keep_strongest
 LINKS = 100
 LINKS_PER_RATER = 20
 POPULARITY_DISCOUNT = 0.3
+# A long tail of such items would otherwise take most of the memory.
+LINKS_WITH_ONE_RATER = 2
 # Interactions further apart than this are of another session, and count for less.
 SESSION_GAP = 3_600 * SECOND
 OTHER_SESSION = 0.4
@@ -48,6 +50,7 @@ def build(interactions: Interactions, reach: Reach) -> Links:
     counts = interactions.by_item.size
     log = InteractionLog.of(interactions.newest, len(counts))
     room = np.minimum(counts.astype(np.int64) * LINKS_PER_RATER, LINKS)
+    room[counts == 1] = LINKS_WITH_ONE_RATER
     table = Links.with_room(len(counts), int(room.sum()))
     discounts = (np.maximum(counts, 1) ** -POPULARITY_DISCOUNT).astype(np.float32)
     work = np.zeros((2, len(counts)), np.float32)
