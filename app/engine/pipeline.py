@@ -20,6 +20,7 @@ from app.engine.predictions import held_to_scale, shown
 from app.engine.query import ListQuery
 from app.engine.rating.baseline import UNKNOWN_ITEM
 from app.engine.selection import top_places
+from app.engine.sources.source import Origin
 
 REASONS = 3
 
@@ -85,10 +86,9 @@ def entries(page: Page) -> list[Entry]:
         )
     ]
     if query.explain:
-        explain = algorithm.explain if for_user and len(page.profile.items) else None
         for entry, key in zip(listed, keys, strict=True):
-            explained = explain is not None and entry["score"] is not None
-            entry["because"] = _reasons(page, explain(page, key)) if explain and explained else []
+            explain = algorithm.explain if entry["source"] == Origin.PERSONAL else None
+            entry["because"] = _reasons(page, explain(page, key)) if explain else []
     return listed
 
 

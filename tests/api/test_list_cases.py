@@ -151,3 +151,18 @@ def test_an_unknown_category_gets_a_note_with_the_near_match(sqlite_api, route, 
         assert (ask(slip)["items"], ask(slip)["notes"]) == ([], [note])
     assert ask("Tools")["notes"] == ['no item is in the category "Tools"']
     assert "notes" not in ask("Children")
+
+
+@needs_data
+def test_a_guest_who_likes_only_an_unrated_item_gets_a_newcomers_list(films):
+    films.ok("PUT", "/items/unrated", {"title": "Not out yet"})
+    assert ids(for_guest(films, {"unrated": 5})) == ids(for_guest(films, {}))
+
+
+@needs_data
+def test_one_persons_likes_lead_nobody_elses_list(films):
+    junk = [f"junk{n}" for n in range(3)]
+    films.rate([{"user_id": "spam", "item_id": item, "rating": 5} for item in junk])
+    listed = {item for user in range(1, 611, 3) for item in films.top(user)}
+    films.ok("DELETE", "/users/spam")
+    assert listed.isdisjoint(junk)

@@ -55,7 +55,8 @@ class InteractionLog:
         """From timed rows, oldest first, with room for so many more entries and items."""
         capacity = rows.size + room
         entries = Entries(
-            np.empty((capacity, REVISION + 1), np.int32),
+            # A processor may show a reader an entry's number before its links.
+            np.full((capacity, REVISION + 1), NO_ENTRY, np.int32),
             np.empty(capacity, np.int64),
             np.empty(capacity, np.int64),
             np.full(n_items + room, NO_ENTRY, np.int32),

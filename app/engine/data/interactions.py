@@ -25,8 +25,9 @@ STRONGEST = 100
 LIKED = 50
 # The strength of an interaction that is not there: deleted, or not yet made.
 GONE = -128
-# Where fewer ratings than this are liked they are no opinions, but order lines or play counts.
+# Where hardly any rating is liked and nearly all are equal, they are order lines and no opinions.
 LEAST_LIKED_SHARE = 0.01
+USUAL_SHARE = 0.9
 _SAMPLED_USERS = 10_000
 
 
@@ -85,7 +86,7 @@ def are_liked(values: Int32s, scale: Scale) -> Bools:
 
 
 def scale_in_use(ratings: Ratings, scale: Scale) -> Scale:
-    """The scale that gives strengths: the site's, or one that ends at its usual rating."""
+    """The scale that gives strengths: the site's, or one whose likes start at its usual rating."""
     lists = ratings.by_user
     users = np.flatnonzero(lists.size)
     values = lists.values[entries_of(lists, users[:: len(users) // _SAMPLED_USERS + 1])]
@@ -97,7 +98,7 @@ def scale_for(values: Int32s, scale: Scale) -> Scale:
     if not len(values) or are_liked(values, scale).mean() >= LEAST_LIKED_SHARE:
         return scale
     usual = int(np.partition(values, len(values) // 2)[len(values) // 2])
-    return Scale(min(scale.low, usual - 1), usual)
+    return Scale(usual - 1, usual) if np.mean(values == usual) >= USUAL_SHARE else scale
 
 
 def entries_of(lists: SparseRows, owners: Int64s) -> Int64s:

@@ -33,6 +33,10 @@ class Scored(NamedTuple):
     sums: Singles
     peaks: Singles
 
+    def is_personal(self, lineup: Lineup) -> bool:
+        """False if nothing links the history to any other item."""
+        return bool(self.peaks.dot(lineup.personal))
+
 
 def most_candidates(lineup: Lineup) -> int:
     return max(CANDIDATES, TOP * len(lineup.signals))

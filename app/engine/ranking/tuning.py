@@ -83,6 +83,8 @@ def run(split: ValidationSplit) -> tuple[Cases, list[Judged]]:
         scored = candidates(
             request, Filter(request.means.counts, unflagged, unflagged, request.history.items)
         )
+        if not scored.is_personal(request.lineup):
+            continue
         is_answer[answers] = True
         wanted = is_answer[scored.items]
         is_answer[answers] = False

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
+from app.domain.arrays import Int32s, Singles
 from app.engine.data.history import History
 from app.engine.data.interactions import Interactions
 from app.engine.data.item_statistics import HALF_LIVES, MEASURES
@@ -27,9 +30,14 @@ class MostLiked:
         return NO_NEIGHBOURS
 
     def read(self, table: Neighbours, live: Live, history: History, count: int) -> Reading:
-        statistics = live.statistics
-        best = statistics.leaders(self.measures, count, history.seen, ties=False)
-        return Reading(best, partial(statistics.measure, self.measures.start, live.log.step))
+        best = live.statistics.leaders(self.measures, count, history.seen, ties=False)
+        return Reading(best, partial(self._score, live))
+
+    def _score(self, live: Live, items: Int32s, scores: Singles) -> None:
+        live.statistics.measure(self.measures.start, live.log.step, items, scores)
+        if self.needs_time:
+            # One person makes no trend. On a quiet site their last like would be its peak.
+            np.maximum(scores - np.float32(1), 0, out=scores)
 
 
 _NAMES = [f"trending, half-life {half_life:,.0f}" for half_life in HALF_LIVES]

@@ -50,11 +50,11 @@ def new(page: Page) -> None:
     """Items that nobody has rated, by id. Given candidates are left to `leftover_candidates`."""
     if page.query.candidates is not None:
         return
-    rules, by_id = page.filter, page.model.catalogue.by_id
+    rules = page.filter
     if rules.groups:
         items = rules.keep(rules.members())
     else:
-        reach = page.missing + len(rules.excluded)
+        by_id, reach = page.model.catalogue.by_id, page.missing + len(rules.excluded)
         while len(items := rules.keep(by_id[:reach])) < page.missing and reach < len(by_id):
             reach *= _DEEPER
     page.add_below(items, np.zeros(len(items)), Origin.NEW)

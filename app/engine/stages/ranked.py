@@ -23,8 +23,9 @@ def ranked(page: Page) -> None:
     request = page.request
     if request.history.shows_interest:
         scored = candidates(request, page.filter, page.query.include_rated)
-        ranker = request.fitted.ranker or default_ranker(request.fitted.timed)
-        _add(page, scored, _softmax(logits(ranker, *describe(request, scored))))
+        if scored.is_personal(request.lineup):
+            ranker = request.fitted.ranker or default_ranker(request.fitted.timed)
+            _add(page, scored, _softmax(logits(ranker, *describe(request, scored))))
 
 
 def runners_up(page: Page) -> None:
@@ -33,7 +34,8 @@ def runners_up(page: Page) -> None:
     if request.history.shows_interest:
         own = page.query.include_rated
         scored = nominees(request, page.filter, RUNNERS_UP, limits.LIST_DEPTH, own)
-        _add(page, scored, -np.exp(-scored.sums.astype(np.float64).clip(-5, 15)))
+        if scored.is_personal(request.lineup):
+            _add(page, scored, -np.exp(-scored.sums.astype(np.float64).clip(-5, 15)))
 
 
 def _add(page: Page, scored: Scored, scores: Floats) -> None:

@@ -36,3 +36,10 @@ def test_ratings_with_one_time_share_their_weight_and_a_dislike_has_none():
     weights, shared = History.of(profile, SCALE, timed=True).weights, (fade + fade**2) / 2
     assert weights[history.SESSION] == pytest.approx([shared, 1, fade**3, shared, 0])
     assert not weights[:, -1].any()
+
+
+def test_low_ratings_that_differ_are_opinions_and_so_is_one_below_the_usual():
+    mixed = noise(500)
+    assert scale_in_use(Ratings.build(mixed[mixed.values < 4_000]), SCALE) == SCALE
+    in_use = scale_in_use(Ratings.build(with_all(mixed, values=3_000)), SCALE)
+    assert strengths_of(np.int32([2_000, 3_000]), in_use).tolist() == [-100, 100]

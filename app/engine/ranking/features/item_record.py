@@ -22,7 +22,9 @@ def describe(request: Request, scored: Scored, rows: Singles, context: Singles) 
     history, live = request.history, request.live
     weights = history.weights[RECENT if len(history.order) else EVERYTHING]
     records, heads, length, _ = live.statistics
-    site = 2 * request.means.overall - 1
+    # On any scale but the site's own, nearly every interaction has full strength.
+    means = request.means
+    site = 2 * means.overall - 1 if live.scale.high == means.high else 1.0
     own = history.items
     _describe(
         records, heads, length, live.log.step, site, own, weights, scored.items, rows, context
