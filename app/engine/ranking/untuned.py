@@ -6,11 +6,12 @@ from app.engine.ranking.features import layout
 from app.engine.ranking.features.predicted_rating import PREDICTED
 from app.engine.ranking.features.signals import SUM
 from app.engine.ranking.ranker import Ranker
+from app.engine.sources.trending import POPULAR
 
 # Untuned, a list goes by the sum of the signals and leans towards what the user would rate well.
 # A stronger lean lost nDCG on validation splits.
 DEFAULT_WEIGHTS = {SUM: 2.0, PREDICTED: 3.0}
-# Enough for the sum to order the items on which a signal is silent.
+# Enough for popularity to order the items on which a signal is silent.
 _TIE_BREAK = 1e-4
 
 
@@ -20,7 +21,7 @@ def default_ranker(timed: bool) -> Ranker:
 
 
 def signal_alone(signal: str, timed: bool) -> Ranker:
-    return _by_name({signal: 1.0, SUM: _TIE_BREAK}, timed)
+    return _by_name(dict.fromkeys(POPULAR.shares, _TIE_BREAK) | {signal: 1.0}, timed)
 
 
 def _by_name(weights: dict[str, float], timed: bool) -> Ranker:

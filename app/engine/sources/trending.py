@@ -13,6 +13,9 @@ from app.engine.data.live import Live
 from app.engine.sources.neighbours import NO_NEIGHBOURS, Neighbours
 from app.engine.sources.source import Origin, Reading
 
+# One person makes no trend. On a quiet site their last like would be its peak.
+ONE_LIKE = 1.0
+
 
 @dataclass(frozen=True, eq=False)
 class MostLiked:
@@ -31,13 +34,16 @@ class MostLiked:
 
     def read(self, table: Neighbours, live: Live, history: History, count: int) -> Reading:
         best = live.statistics.leaders(self.measures, count, history.seen, ties=False)
+        if self.needs_time:
+            scores = np.empty((len(self.measures), len(best)), np.float32)
+            self._score(live, best, scores)
+            best = best[scores.any(axis=0)]
         return Reading(best, partial(self._score, live))
 
     def _score(self, live: Live, items: Int32s, scores: Singles) -> None:
         live.statistics.measure(self.measures.start, live.log.step, items, scores)
         if self.needs_time:
-            # One person makes no trend. On a quiet site their last like would be its peak.
-            np.maximum(scores - np.float32(1), 0, out=scores)
+            np.maximum(scores - np.float32(ONE_LIKE), 0, out=scores)
 
 
 _NAMES = [f"trending, half-life {half_life:,.0f}" for half_life in HALF_LIVES]

@@ -12,7 +12,7 @@ from app.engine.page import Page
 from app.engine.rating.baseline import UNKNOWN_ITEM
 from app.engine.rules.filters import unknown_candidates
 from app.engine.sources.source import Origin
-from app.engine.sources.trending import USUAL_TREND
+from app.engine.sources.trending import ONE_LIKE, USUAL_TREND
 
 # An item is trending while its likes have not faded below this many fresh ones.
 LEAST_TREND = 0.1
@@ -29,10 +29,11 @@ def popular(page: Page) -> None:
 
 
 def trending(page: Page, measure: int = USUAL_TREND) -> None:
+    least = ONE_LIKE + LEAST_TREND if measure < USUAL_TREND else LEAST_TREND
     for items in _leaders(page, measure):
         trends, likes = _trends(page, items, measure), popularity(page, items)
         scores = trends + _TIE_BREAK * likes / (likes + 10)
-        fresh = trends >= LEAST_TREND
+        fresh = trends >= least
         page.add_below(items[fresh], scores[fresh], Origin.TRENDING)
         if not fresh.all():
             break
