@@ -114,6 +114,8 @@ def test_a_failing_worker_is_reported_and_catches_up_unaided(sqlite_site):
 def test_a_failing_refresh_is_reported_and_costs_no_write_and_no_list(sqlite_site):
     flag = sqlite_site.folder / "failing"
     server = sqlite_site.seed().serve(variant=partial(variants.fail_to_refresh_while, flag))
+    # A request during the first refresh would be answered by that one.
+    eventually(lambda: server.events("refreshed"), 120)
     flag.touch()
     refusal = server.api.post("/admin/refresh")
     assert refusal.status_code == 503
