@@ -2,10 +2,11 @@
 
 import random
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import psycopg
 
+from app.store.sqlite.lock import WriteLock
 from tests.production.children import Child, Server
 from tests.support.postgres import free_port
 
@@ -75,6 +76,12 @@ class Site:
             path = self.database_url.removeprefix("sqlite:///")
             return closing(sqlite3.connect(path, isolation_level=None, timeout=60))
         return closing(psycopg.connect(self.database_url, autocommit=True))
+
+    @contextmanager
+    def long_write(self):
+        """Holds SQLite's lock as a live process does, which others wait for."""
+        with closing(WriteLock(self.folder / "slopeone.db.lock")) as lock, lock.held():
+            yield
 
     def sql(self, statement):
         with self.connect() as connection:

@@ -1,6 +1,5 @@
 """Every limit refuses what is past it, in a process that has little memory to spare."""
 
-import fcntl
 import gzip
 import itertools
 import json
@@ -206,8 +205,7 @@ def test_a_full_write_queue_refuses_at_once_and_stores_what_it_took(sqlite_site)
     server, places = capped(sqlite_site.seed().serve()), limits.QUEUED_ROWS // limits.BATCH_ROWS
     bodies = [json.dumps(batch(f"u{n}", 100) * 100) for n in range(places + 3)]
     with ThreadPoolExecutor(len(bodies)) as pool:
-        with (sqlite_site.folder / "slopeone.db.lock").open("ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with sqlite_site.long_write():
             posts = [pool.submit(server.api.post, "/ratings", content=body) for body in bodies]
             for refusal in itertools.islice(as_completed(posts), 3):
                 assert "the write queue is full" in refusal.result().text

@@ -116,8 +116,7 @@ def test_a_signal_under_load_stores_exactly_the_acknowledged_writes(site, number
 def test_sigterm_finishes_the_writes_that_are_waiting(sqlite_site):
     server = sqlite_site.serve()
     with ThreadPoolExecutor(5) as pool:
-        with (sqlite_site.folder / "slopeone.db.lock").open("ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with sqlite_site.long_write():
             posts = [pool.submit(server.api.rate, f"user{n}: X3") for n in range(5)]
             eventually(lambda: server.api.stats()["worker"]["queued_rows"] == 5)
             server.send(signal.SIGTERM)
