@@ -27,7 +27,8 @@ def films(tmp_path_factory):
         ).raise_for_status()
         catalogue = (DATA / "ml-latest-small" / "movies.csv").read_bytes()
         api.post("/imports?items=true", content=catalogue).raise_for_status()
-        api.refresh()
+        # It may wait for a first refresh too, which on a busy machine outlasts the usual timeout.
+        api.post("/admin/refresh", timeout=600).raise_for_status()
         yield api
 
 
