@@ -5,14 +5,13 @@ items or dismissals. Times are one client's means over HTTP, on SQLite.
 import itertools
 import random
 import sqlite3
+import time
 from contextlib import closing
-from datetime import datetime
 from uuid import UUID
 
 from benchmarks.speed import generate, load, stage
 from benchmarks.speed.report import show
 from benchmarks.speed.scale import refresh_beside_writes, traffic_for
-from tests.support.client import eventually
 
 RATINGS = 1_000_000
 MORE_ITEMS, MORE_VISITORS = 500_000, 2_000_000
@@ -20,6 +19,8 @@ DISMISSING_USERS, DISMISSALS_EACH = 200_000, 5
 SLOWEST, MOST_MEMORY = 1.5, 1_200
 # Few enough that the writes start no refresh.
 SECONDS, PREPARED = 2, 10_000
+# Long enough for the snapshot that follows a refresh.
+SNAPSHOT_SECONDS = 5
 
 
 def add_ratings(url, folder, pairs):
@@ -28,8 +29,8 @@ def add_ratings(url, folder, pairs):
     with (path := folder / "more.csv").open("w") as out:
         out.write("user_id,item_id,rating,timestamp\n")
         for user, item in pairs:
-            time = generate.FIRST_DAY + rng.randrange(span)
-            out.write(f"{user},{item},{rng.randint(1, 5)},{time}\n")
+            moment = generate.FIRST_DAY + rng.randrange(span)
+            out.write(f"{user},{item},{rng.randint(1, 5)},{moment}\n")
     stage.command(url, "import", path)
 
 
@@ -98,17 +99,6 @@ def fill(name, url, folder):
     SITES[name](url, folder)
 
 
-def first_start(name, url, folder):
-    """Leaves a tuned snapshot, so that the sites can then be timed one soon after the other."""
-    with stage.served(url, folder, settled=False) as server:
-        refresh_beside_writes(server, traffic_for(RATINGS))
-        tuned = datetime.fromisoformat(server.client.stats()["worker"]["refreshed_at"]).timestamp()
-        snapshots = stage.cache_in(folder) / "snapshots"
-        eventually(lambda: any(p.stat().st_mtime > tuned for p in snapshots.glob("*.zip")), 600)
-        memory = stage.peak_memory(server.process.pid)
-    show(f"{name}: peak memory, with start and refresh", memory, "MB", at_most=MOST_MEMORY)
-
-
 def requests(traffic):
     """By what they measure. Lists have a write in every twenty, so they pay for new versions."""
     fresh = (f"n{number}" for number in itertools.count(random.getrandbits(40)))
@@ -135,28 +125,33 @@ def requests(traffic):
     }
 
 
-def milliseconds(url, folder):
-    with stage.served(url, folder) as server:
-        eventually(lambda: server.client.stats()["worker"]["table_items"], 600)
-        return {
+def measure(name, url, folder):
+    """Milliseconds by request, straight after the first refresh, when no other is due."""
+    traffic = traffic_for(RATINGS)
+    with stage.served(url, folder, settled=False) as server:
+        refresh_beside_writes(server, traffic)
+        time.sleep(SNAPSHOT_SECONDS)
+        took = {
             what: 1_000 / load.measure(server.url, prepared, SECONDS, connections=1).rate
-            for what, prepared in requests(traffic_for(RATINGS)).items()
+            for what, prepared in requests(traffic).items()
         }
+        memory = stage.peak_memory(server.process.pid)
+    show(f"{name}: peak memory, with start and refresh", memory, "MB", at_most=MOST_MEMORY)
+    return took
 
 
-def compare(urls, folder):
-    alone = milliseconds(urls["alone"], folder)
-    for what, took in alone.items():
-        show(f"alone: {what}", took, "ms")
-    for name in list(urls)[1:]:
-        for what, took in milliseconds(urls[name], folder).items():
-            show(f"{name}: {what}, over that alone", took / alone[what], "×", at_most=SLOWEST)
+def main(folder):
+    alone = None
+    for number, name in enumerate(SITES):
+        fill(name, url := f"sqlite:///{folder}/{number}.db", folder)
+        found = measure(name, url, folder)
+        for what, took in found.items():
+            show(f"  {what}", took, "ms")
+            if alone:
+                show("    over that alone", took / alone[what], "×", at_most=SLOWEST)
+        alone = alone or found
 
 
 if __name__ == "__main__":
     with stage.scratch() as scratch:
-        urls = {name: f"sqlite:///{scratch}/{number}.db" for number, name in enumerate(SITES)}
-        for name, url in urls.items():
-            fill(name, url, scratch)
-            first_start(name, url, scratch)
-        compare(urls, scratch)
+        main(scratch)
