@@ -19,7 +19,7 @@ SLACK = 0.04
 @needs_data
 @pytest.mark.parametrize(
     ("case", "name", "documented"),
-    [(cases.by_rating, "ml-100k", 0.271)],
+    [(cases.by_rating, "ml-100k", 0.274), (cases.by_day, "movietweetings", 0.239)],
 )
 def test_auto_keeps_its_figure_and_is_not_below_trending(case, name, documented):
     replay = case(name, validation=False)
