@@ -70,7 +70,10 @@ class Client(httpx.Client):
         return self.ok("GET", "/stats", **parameters)
 
     def refresh(self):
-        return self.ok("POST", "/admin/refresh")
+        # A fit of real data can take minutes on a busy machine.
+        answer = self.post("/admin/refresh", timeout=3_600)
+        assert answer.status_code == 200, answer.text
+        return answer.json()
 
 
 def ids(entries):
