@@ -41,7 +41,9 @@ def test_every_package_that_is_imported_has_a_lower_bound():
     providers = packages_distributions()
     bounded = {name for name, required in REQUIRED.items() if ">=" in str(required.specifier)}
     bounded.add("pydantic-core")  # Pydantic pins it.
-    assert {canonicalize_name(providers[name][0]) for name in outside} <= bounded
+    # Several packages provide a namespace such as `opentelemetry`, in no fixed order.
+    unbounded = [n for n in outside if bounded.isdisjoint(map(canonicalize_name, providers[n]))]
+    assert unbounded == []
 
 
 @pytest.mark.parametrize("name", ["numba", "uvicorn"])
