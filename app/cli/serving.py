@@ -48,7 +48,7 @@ def demo(host: Host = "127.0.0.1", port: KnownPort = 8000) -> None:
     _unwind_on_signals()
     with ExitStack() as stack:
         folder = stack.enter_context(scratch(Path(tempfile.gettempdir()), "slopeone-demo-"))
-        print("Stocking the demo shop.", flush=True)
+        print("Stocking the demo shop. All of its data is generated.", flush=True)
         settings = stock_shop(folder, settings)
         announced = (_OWN_ADDRESS.get(host, host), port, settings.has_keys)
         threading.Thread(target=_announce, args=announced, daemon=True).start()

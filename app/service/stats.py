@@ -34,6 +34,7 @@ class Stats(TypedDict):
     scale: list[float]
     algorithm: str
     version: str
+    generated: bool
     degraded: bool
     problems: dict[str, str]
     worker: WorkerState
@@ -53,6 +54,7 @@ def stats(site: Site, model: Model) -> Stats:
         "scale": [model.scale.minimum, model.scale.maximum],
         "algorithm": site.settings.algorithm,
         "version": __version__,
+        "generated": site.settings.generated,
         "degraded": bool(problems),
         "problems": problems,
         "worker": {
