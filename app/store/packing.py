@@ -4,8 +4,8 @@ Drivers give up the GIL for each row, and beside a busy event loop getting it ba
 than the row. A value may hold 1 GB at most, so callers never put more than a page into one.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, reduce
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 import orjson
@@ -46,6 +46,12 @@ class JsonRows(FunctionElement[str]):
     inherit_cache = True
 
 
+class Spaced(FunctionElement[str]):
+    """Aggregates numbers into text."""
+
+    inherit_cache = True
+
+
 class JsonValues(FunctionElement[Any]):
     """A table with the column `value`, from a JSON array."""
 
@@ -74,6 +80,17 @@ def _sqlite_rows(element: JsonRows, compiler: SQLCompiler, **options: Any) -> st
 def _postgres_rows(element: JsonRows, compiler: SQLCompiler, **options: Any) -> str:
     rows = func.json_agg(func.json_build_array(*element.clauses))
     return compiler.process(cast(rows, Text), **options)
+
+
+@compiles(Spaced, "sqlite")
+def _sqlite_spaced(element: Spaced, compiler: SQLCompiler, **options: Any) -> str:
+    return compiler.process(func.group_concat(*element.clauses, _SPACE), **options)
+
+
+@compiles(Spaced, "postgresql")
+def _postgres_spaced(element: Spaced, compiler: SQLCompiler, **options: Any) -> str:
+    (number,) = element.clauses
+    return compiler.process(func.string_agg(cast(number, Text), _SPACE), **options)
 
 
 @compiles(JsonArrays, "sqlite")
@@ -148,9 +165,10 @@ def paged(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 
 @cache
 def packed(query: Query, *, numbers: bool, page_rows: int | None = None) -> Query:
-    """The query's rows in one value, or in one for every `page_rows`. Give it constant queries.
+    """The query's rows in one row, or in one for every `page_rows`. Give it constant queries.
 
-    Numbers go as text with spaces between, which numpy parses without making objects.
+    Numbers go as text with spaces between, which numpy parses without making objects. Each column
+    has its own value, since joining every row's cells would take SQLite twice as long.
     """
     width = len(query.selected_columns)
     if page_rows:
@@ -158,14 +176,11 @@ def packed(query: Query, *, numbers: bool, page_rows: int | None = None) -> Quer
         page = func.row_number().over(rows=(0, 0)) // literal_column(str(page_rows), Integer)
         query = select(rows, page)
     columns = list(query.subquery().c)
-    value = _spaced(columns[:width]) if numbers else JsonRows(*columns[:width])
-    return select(value).group_by(*columns[width:])
+    values = map(spaced, columns[:width]) if numbers else [JsonRows(*columns[:width])]
+    return select(*values).group_by(*columns[width:])
 
 
-def _spaced(columns: Iterable[ColumnElement[Any]]) -> ColumnElement[str]:
-    cells = [
-        func.coalesce(column, NULL_NUMBER) if getattr(column, "nullable", True) else column
-        for column in columns
-    ]
-    row = reduce(lambda left, right: left.op("||")(_SPACE).op("||")(right), cells)
-    return func.aggregate_strings(row, " ")
+def spaced(column: ColumnElement[Any]) -> ColumnElement[str]:
+    """Aggregates a column of numbers. The aggregates of one query all see its rows in one order."""
+    nullable = getattr(column, "nullable", True)
+    return Spaced(func.coalesce(column, NULL_NUMBER) if nullable else column)

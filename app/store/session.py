@@ -1,7 +1,7 @@
 """One connection inside one transaction, which reads and writes rows a page at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
@@ -42,14 +42,13 @@ class Session(ABC):
 
     def page(self, query: Query, *, numbers: bool = False, **parameters: object) -> Page:
         """The rows of a query that can never have more than a page."""
-        value = self.run(packed(query, numbers=numbers), **parameters).scalar()
-        return _unpacked(value, query, numbers)
+        return _unpacked(self.run(packed(query, numbers=numbers), **parameters).one(), numbers)
 
     def pages(
         self, query: Query, page_rows: int, *, numbers: bool, **parameters: object
     ) -> Iterator[Page]:
-        values = self.run(packed(query, numbers=numbers, page_rows=page_rows), **parameters)
-        return (_unpacked(value, query, numbers) for value in values.scalars().all())
+        rows = self.run(packed(query, numbers=numbers, page_rows=page_rows), **parameters)
+        return (_unpacked(values, numbers) for values in rows.all())
 
     @abstractmethod
     def upsert(self, table: Table, rows: Page, position: int | None = None) -> None:
@@ -75,8 +74,9 @@ def is_optional_number(column: Column[Any]) -> bool:
     return bool(column.nullable) and isinstance(column.type, Integer)
 
 
-def _unpacked(value: str | None, query: Query, numbers: bool) -> Page:
-    if numbers:
-        flat = np.fromstring(value, np.int64, sep=" ") if value else np.empty(0, np.int64)
-        return flat.reshape(-1, len(query.selected_columns))
-    return orjson.loads(value or "[]")
+def _unpacked(values: Sequence[Any], numbers: bool) -> Page:
+    if not numbers:
+        return orjson.loads(values[0] or "[]")
+    if not values[0]:
+        return np.empty((0, len(values)), np.int64)
+    return np.fromstring(" ".join(values), np.int64, sep=" ").reshape(len(values), -1).T
