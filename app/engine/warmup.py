@@ -82,6 +82,8 @@ def warm_up_formulas() -> None:
     ratings = before.apply(RatingRows.of([3, 3], [3, 4], [1_000, 2_000], [3, 3])).after
     ratings.rows()
     everything = np.arange(ratings.n_items, dtype=np.int32)
+    # Only a profile that reaches much of the matrix is folded by user.
+    FORMULAS["bipolar_slope_one"].scores(before, Tables(0), before.profile(0), everything[:0])
     for cell_bytes in CELL_BYTES:
         tables = Tables(0, DeviationTable(before, Layout(everything[:2], 2, 1_000, cell_bytes)))
         for formula in FORMULAS.values():

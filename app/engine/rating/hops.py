@@ -18,6 +18,9 @@ from app.engine.scatter import add_at
 SCATTER_COST, SIDED_SCATTER_COST = 1.3, 0.8
 # And that of clearing one item's sum beforehand.
 CLEARING_COST = 0.2
+# Folding with sides: the cost of a source's rating, and of a user, over that of an entry when
+# walking every user's list. Measured at 25 million ratings.
+SIDED_FOLD_COST, USER_COST = 3.5, 5
 # A folded rater is one number: how many sources they share in so many low bits, a sum above them.
 _SHARED_BITS = 24
 _SHARED = 2**_SHARED_BITS - 1
@@ -44,9 +47,14 @@ def weighted(
     pivots = None if sides is None else ratings.derived(_pivots)
     folded = np.zeros((1 if sides is None else 3, ratings.n_users), np.int64)
     raters = np.zeros(len(items), np.int64)
-    work = np.empty(0 if sides is None else ratings.most_raters, np.int64)
-    _fold(ratings.by_item, items, values, sides, pivots, folded, raters, work)
-    pairs = int(raters.sum())  # No count can exceed it.
+    if sides is not None and pivots is not None and _folds_by_user(ratings, items, targets):
+        sources = np.zeros(ratings.n_items, np.int32)
+        sources[items] = values << 2 | (sides > 0) << 1 | (sides < 0)
+        pairs = _fold_by_user(ratings.by_user, sources, pivots, folded)
+    else:
+        work = np.empty(0 if sides is None else ratings.most_raters, np.int64)
+        _fold(ratings.by_item, items, values, sides, pivots, folded, raters, work)
+        pairs = int(raters.sum())  # No count can exceed it.
     # A scatter keeps each sum in the low bits of one number and its count above, if both fit.
     largest = max(ratings.highest - ratings.lowest, 0) + int(np.abs(values).max(initial=0))
     shift = (pairs * largest).bit_length() + 1
@@ -74,6 +82,17 @@ def plain(
     scratch, touched = np.zeros(2 * len(items), np.int64), np.empty(len(items) + 1, np.int32)
     _divide(ratings.by_item, items, targets, bounds, entries, scratch, touched, sums, counts)
     return sums, counts
+
+
+def _folds_by_user(ratings: Ratings, items: Int32s, targets: Int32s) -> bool:
+    """A long profile reaches so many ratings that one pass over all, in order, is quicker.
+
+    That pass counts no source's raters, which it takes to leave out i = j.
+    """
+    by_item = SIDED_FOLD_COST * ratings.by_item.size.take(items).sum()
+    return (
+        by_item > ratings.count + USER_COST * ratings.n_users and not np.isin(items, targets).any()
+    )
 
 
 def _pivots(ratings: Ratings) -> Int32s:
@@ -118,6 +137,26 @@ def _fold(
                 raters += counts
             add_at(folded[row], users, terms, wide(0), len(users), wide(1), wide(0))
         counted[p] = raters
+
+
+@kernel
+def _fold_by_user(by_user: SparseRows, sources: Int32s, pivots: Int32s, folded: Int64s) -> int:
+    """`sources` has r_i above two bits: the lower for below ū, the higher for above it.
+
+    Gives the number of ratings that went in.
+    """
+    pairs = 0
+    for user in range(len(by_user.size)):
+        items, values = entries_of(by_user, user)
+        pivot, below, above = pivots[user], 0, 0
+        for e in range(len(items)):
+            source, side = sources[key_index(items[e])], 2 * values[e] - pivot
+            term = (wide(source >> 2) - values[e] << _SHARED_BITS) + 1
+            below += term if (side < 0) & (source & 1 != 0) else 0
+            above += term if (side > 0) & (source & 2 != 0) else 0
+        folded[0, user], folded[2, user] = below, above
+        pairs += (below & _SHARED) + (above & _SHARED)
+    return pairs
 
 
 @kernel

@@ -166,6 +166,25 @@ def test_the_table_follows_the_items_that_become_popular():
         assert table.items.tolist() == [2, 3]
 
 
+@pytest.mark.parametrize("fold_cost", [0, 10**6], ids=["by item", "by user"])
+@pytest.mark.parametrize("choices", [range(1_000, 5_001, 1_000), [-(10**6), -1, 0, 7, 10**6]])
+def test_bipolar_scores_of_unrated_items_are_exact_by_either_fold(fold_cost, choices, monkeypatch):
+    monkeypatch.setattr(hops, "SIDED_FOLD_COST", fold_cost)
+    values, plain = random_values(3, count=120, choices=choices), {}
+    ratings = Ratings.build(rows_of(values))
+    for (user, item), value in values.items():
+        plain.setdefault(user, {})[item] = Fraction(value, 1_000)
+    for user, own in plain.items():
+        unrated = np.setdiff1d(ratings.rated, list(own)).astype(np.int32)
+        known = [reference.FORMULAS["bipolar_slope_one"](plain, own, item) for item in unrated]
+        found = FORMULAS["bipolar_slope_one"].scores(
+            ratings, Tables(0), ratings.profile(user), unrated
+        )
+        assert found.values.tolist() == pytest.approx(
+            [np.nan if v is None else float(v) for v in known], abs=1e-10, nan_ok=True
+        )
+
+
 @pytest.mark.parametrize("users", [3, 1_200_000])
 def test_two_hops_stay_exact_whether_or_not_a_count_and_a_sum_fit_one_number(users):
     everyone = np.arange(users).repeat(2)
