@@ -12,6 +12,7 @@ from app.domain.arrays import Int32s, Int64s, Singles
 from app.engine.compiled import kernel, vectorised
 from app.engine.data.history import FADES
 from app.engine.data.interactions import InteractionRows
+from app.engine.grouping import stable_order
 from app.engine.inner_loops import borrowing, prefetch
 from app.engine.selection import most_rated
 
@@ -54,7 +55,7 @@ def build(rows: InteractionRows, n_items: int) -> NextItem:
     slots = np.zeros(n_items, np.int32)
     slots[core] = 1 + np.arange(len(core))
     kept = np.flatnonzero(slots[rows.items])
-    kept = kept[np.argsort(rows.users[kept], kind="stable")]
+    kept = kept[stable_order(rows.users[kept])]
     users, sequence = rows.users[kept], slots[rows.items[kept]]
     earlier = np.minimum(np.arange(len(users)) - np.searchsorted(users, users), LOOK_BACK)
     targets = np.flatnonzero(earlier)

@@ -3,13 +3,11 @@
 import numpy as np
 
 from app.domain.arrays import Int32s, Singles
-from app.domain.rows import RatingRows
+from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
-from app.engine.data import sparse_rows
 from app.engine.data.activity import Activity
 from app.engine.data.interactions import (
     NO_INTERACTIONS,
-    STRONGEST,
     Adjacency,
     InteractionRows,
     Interactions,
@@ -18,9 +16,10 @@ from app.engine.data.interactions import (
 from app.engine.data.own_record import SESSION_GAP
 from app.engine.data.ratings import Ratings
 from app.engine.data.shape import Shape
-from app.engine.data.sparse_rows import Entries, SparseRows
+from app.engine.data.sparse_rows import SparseRows
 from app.engine.data.timeline import Timeline
 from app.engine.fitted import EventTables, Fitted
+from app.engine.grouping import grouped
 from app.engine.ranking import next_item
 from app.engine.rating import embeddings, factor_fitting
 from app.engine.rating.factorisation import ItemMeans
@@ -33,7 +32,6 @@ from app.engine.sources.neighbours import NO_NEIGHBOURS, Neighbours
 HISTORY, EVENT_HISTORY = 2_000_000, 1_000_000
 # An item's repeat rate starts from the site's, with the weight of this many people.
 REPEAT_DAMPING = 10
-_STRENGTHS = Scale(-STRONGEST, STRONGEST)
 
 
 def build_tables(
@@ -59,18 +57,9 @@ def build_event_tables(
 ) -> Fitted:
     """From ratings and events, which are read as `reading` would read its own."""
     (n_users, n_items), strengths = ratings.shape, reading.type_strengths
-    rows = reading._replace(
-        ratings=ratings.by_user, events=timeline.by_user(n_users)
-    ).interactions()
-    values = rows.strengths.astype(np.int32)
-    by_user, by_item = (
-        sparse_rows.pack(Entries(owners, keys, values, rows.times), size, timed=False).newest
-        for owners, keys, size in (
-            (rows.users, rows.items, n_users),
-            (rows.items, rows.users, n_items),
-        )
+    sides = _both_sides(
+        reading._replace(ratings=ratings.by_user, events=timeline.by_user(n_users)), n_items
     )
-    del rows, values
     recent, history = timeline.take(slice(-EVENT_HISTORY, None)), NO_INTERACTIONS
     if timed:
         rated = InteractionRows.of(newest(ratings, HISTORY), Scale(reading.low, reading.high))
@@ -78,16 +67,25 @@ def build_event_tables(
     recent = recent.take(strengths[recent.types] >= 0)
     in_orders = np.bincount(recent.types[recent.orders > 0], minlength=1)
     lines = recent.baskets(by_order=bool(in_orders.any()))
-    sides = Adjacency.of(by_user, _STRENGTHS), Adjacency.of(by_item, _STRENGTHS)
     tables, sequences = _of_sources(Interactions(*sides, history, lines), Shape(timed, events=True))
     event_tables = EventTables(
-        *_embeddings(by_user, by_item.size),
+        *_embeddings(sides[0], sides[1].size),
         np.array([in_orders.argmax() if in_orders.any() else -1], np.int32),
         _repeat_rates(recent, n_items),
         baskets.usual_chances(lines, n_items),
     )
     factors = factor_fitting.build(ratings.by_user, ratings.by_item, ItemMeans.of(ratings, scale))
     return Fitted(tables, factors, sequences, event_tables, timed=timed, scale=scale)
+
+
+def _both_sides(reading: Activity, n_items: int) -> tuple[Adjacency, Adjacency]:
+    """By user and by item, at five bytes an interaction each."""
+    users, items, strengths = reading.interactions()[:3]
+    sizes = np.bincount(users, minlength=len(reading.events.size)).astype(np.int32)
+    by_user = Adjacency(np.cumsum(sizes, dtype=np.int64) - sizes, sizes, items, strengths)
+    order, starts = grouped(items, n_items)
+    sizes = np.diff(starts).astype(np.int32)
+    return by_user, Adjacency(starts[:-1], sizes, users[order], strengths[order])
 
 
 def _of_sources(
@@ -100,11 +98,12 @@ def _of_sources(
     return tables, next_item.build(interactions.newest, len(interactions.by_item.size))
 
 
-def _embeddings(by_user: SparseRows, counts: Int32s) -> tuple[Int32s, Singles]:
+def _embeddings(by_user: Adjacency, counts: Int32s) -> tuple[Int32s, Singles]:
     core = most_rated(counts, factor_fitting.MOST_ITEMS, factor_fitting.FEWEST_RATERS)
     owners, slots = factor_fitting.rows_for(core, len(counts))
     users = most_rated(by_user.size, factor_fitting.MOST_USERS, 2)
-    return slots, embeddings.build(by_user, users, slots, np.append(0, counts[owners[1:]]))[0]
+    lists = SparseRows(by_user.start, by_user.size, by_user.keys, NO_ROWS.values, NO_ROWS.times)
+    return slots, embeddings.build(lists, users, slots, np.append(0, counts[owners[1:]]))[0]
 
 
 def _repeat_rates(rows: Timeline, n_items: int) -> Singles:

@@ -1,12 +1,13 @@
 """Fitting the factors: users and items in turn, each with a prior that is learned on the way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s, Singles
 from app.engine.compiled import kernel, vectorised
-from app.engine.data.sparse_rows import SparseRows
+from app.engine.data import sparse_rows
+from app.engine.data.sparse_rows import Entries, SparseRows
 from app.engine.rating import embeddings
 from app.engine.rating.factorisation import (
     BIAS,
@@ -28,6 +29,9 @@ FEWEST_RATERS = 3
 MOST_USERS = 200_000
 # Validation error stops falling about here.
 ROUNDS = 10
+# With more ratings, those rounds see an even sample of the users, and a few more see them all.
+MOST_RATINGS = 4_000_000
+LAST_ROUNDS = 2
 # Before any data, in units of the ratings' variance: a vector's entries, and the noise.
 FIRST_VARIANCE = 1 / 6
 FIRST_NOISE = 0.7
@@ -56,6 +60,7 @@ class _Side:
         self.variances = np.zeros_like(self.vectors)
         self.covariance = np.eye(WIDTH) * FIRST_VARIANCE
         self.prior = np.zeros((self.features.shape[1], WIDTH))
+        self.count = int(self.lists.size[self.owners[1:]].sum())
 
     def learn_prior(self, uncertainty: Floats) -> None:
         features, vectors = self.features[1:], self.vectors[1:]
@@ -64,6 +69,11 @@ class _Side:
         rest = vectors - features @ self.prior.astype(np.float32)
         scatter = rest.T @ rest + uncertainty + FIRST_WEIGHT * FIRST_VARIANCE * np.eye(WIDTH)
         self.covariance = scatter / (len(rest) + FIRST_WEIGHT)
+
+    def sample(self, stride: int) -> "_Side":
+        """With every so-manieth owner only."""
+        owners, rows = rows_for(self.owners[1::stride], len(self.rows))
+        return replace(self, owners=owners, rows=rows, features=self.features[self.rows[owners]])
 
 
 def build(by_user: SparseRows, by_item: SparseRows, means: ItemMeans) -> Factors:
@@ -84,7 +94,7 @@ def build(by_user: SparseRows, by_item: SparseRows, means: ItemMeans) -> Factors
     scatter = np.random.default_rng(_SEED).normal(0, FIRST_SCATTER, (len(core), BIAS))
     items.vectors[1:, :BIAS] = items.features[1:, :BIAS] / 2 + scatter
 
-    mean, count = means.overall, int(by_user.size[active].sum())
+    mean = means.overall
     spread = max(_spread(by_item, means.low, means.high, mean), 1e-3)
     biases = _item_means(means) - mean
     # What is known of a rating beforehand, by the key on the other side.
@@ -103,15 +113,27 @@ def build(by_user: SparseRows, by_item: SparseRows, means: ItemMeans) -> Factors
             side.features[1:] @ side.prior,
             noise,
             (side.vectors[1:], side.variances[1:], uncertainty),
+            side is not items,
         )
         side.learn_prior(uncertainty)
         side.variances[0] = side.covariance.diagonal()
         return error
 
-    for _ in range(ROUNDS):
-        error = update(users, items, known[0])
-        update(items, users, known[1])
-        noise = (error + FIRST_WEIGHT * FIRST_NOISE) / (count + FIRST_WEIGHT)
+    def alternate(people: _Side, rounds: int) -> None:
+        nonlocal noise
+        for _ in range(rounds):
+            error = update(people, items, known[0])
+            update(items, people, known[1])
+            noise = (error + FIRST_WEIGHT * FIRST_NOISE) / (people.count + FIRST_WEIGHT)
+
+    if users.count > MOST_RATINGS:
+        sample = users.sample(users.count // MOST_RATINGS + 1)
+        items.lists = _by_item(sample, len(counts))
+        alternate(sample, ROUNDS)
+        users.prior, users.covariance, items.lists = sample.prior, sample.covariance, by_item
+        alternate(users, LAST_ROUNDS)
+    else:
+        alternate(users, ROUNDS)
 
     # Back from units of the spread, which scales the users' vectors and the items' biases.
     items.vectors[1:, BIAS] = items.vectors[1:, BIAS] * spread - biases[core]
@@ -124,6 +146,14 @@ def rows_for(keys: Int32s, n_keys: int) -> tuple[Int32s, Int32s]:
     rows = np.zeros(n_keys, np.int32)
     rows[keys] = 1 + np.arange(len(keys))
     return np.append(0, keys).astype(np.int32), rows
+
+
+def _by_item(users: _Side, n_items: int) -> SparseRows:
+    """The ratings of these users alone."""
+    lists = users.lists
+    lists = lists._replace(size=lists.size * (users.rows > 0), times=lists.times[:0])
+    owners, items, values, times = sparse_rows.unpack(lists, slice(0, None))
+    return sparse_rows.pack(Entries(items, owners, values, times), n_items, timed=False).newest
 
 
 def _side_features(vectors: Singles, sizes: Int32s) -> Singles:
@@ -162,8 +192,9 @@ def _sweep(
     expected: Floats,
     noise: float,
     results: tuple[Singles, Singles, Floats],
+    measured: bool,
 ) -> float:
-    """Solve for every owner. Returns the expected sum of squared errors."""
+    """Solve for every owner. If `measured`, returns the expected sum of squared errors."""
     low, high, spread = units
     slots, others, other_variances = other_side
     vectors, variances, uncertainty = results
@@ -186,7 +217,7 @@ def _sweep(
             for j in range(WIDTH):
                 uncertainty[i, j] += system[i, j] * noise
                 error -= system[i, j] * noise * precision[i, j]
-        for at in range(size):
+        for at in range(size if measured else 0):
             miss, unsure = targets[at] - others[rows[at], BIAS] - vector[BIAS], np.float32(0)
             for i in range(BIAS):
                 miss -= vector[i] * others[rows[at], i]

@@ -6,8 +6,9 @@ from app.domain.arrays import Int32s, Int64s, Singles
 from app.engine.compiled import kernel
 from app.engine.data.history import EVERYTHING
 from app.engine.data.interactions import Baskets, Interactions
+from app.engine.grouping import stable_order
 from app.engine.sources.item_to_item import ItemToItem
-from app.engine.sources.neighbours import Links, keep_strongest
+from app.engine.sources.neighbours import Links, keep_strongest, within_budget
 
 SIGNAL = "baskets"
 LINKS = 100
@@ -27,9 +28,9 @@ def build(interactions: Interactions) -> Links:
     sizes, weights = _weighed(lines)
     counts = np.bincount(lines.items, minlength=n_items)
     others = np.bincount(lines.items, sizes[lines.baskets] - 1, n_items).astype(np.int64)
-    room = np.minimum(others, LINKS)
+    room = within_budget(np.minimum(others, LINKS), counts)
     table = Links.with_room(n_items, int(room.sum()))
-    by_item = lines.baskets[np.argsort(lines.items, kind="stable")]
+    by_item = lines.baskets[stable_order(lines.items)]
     ends = np.append(0, np.cumsum(sizes)), np.append(0, np.cumsum(counts))
     _fill(table, lines.items, by_item, *ends, weights, room)
     return table

@@ -30,6 +30,8 @@ USER_DISCOUNT = 0.5
 # LAPACK inverts blocks of this size; matrix products, which release the GIL, do the rest.
 _BLOCK = 64
 _NO_SLOT = -1
+# Users are taken about so many interactions at a time, so that their lists stay in the cache.
+_AT_ONCE = 2**19
 
 
 def build(interactions: Interactions, weakest: int) -> Links:
@@ -42,8 +44,7 @@ def build(interactions: Interactions, weakest: int) -> Links:
     slots = np.full(len(counts), _NO_SLOT, np.int32)
     slots[core] = np.arange(len(core))
     gram = np.zeros((len(core), len(core)), np.float32)
-    own = np.empty(len(core), np.uint32)
-    _fill_gram(gram, interactions.by_user, slots, weakest, own)
+    _fill_gram(gram, interactions.by_user, slots, weakest, _AT_ONCE)
     np.fill_diagonal(gram, gram.diagonal() * (1 + PENALTY_PER_RATER) + PENALTY)
     invert(gram)
     work = np.empty((2, len(core)), np.float32)
@@ -76,32 +77,64 @@ def invert(matrix: Singles) -> None:
 
 @kernel
 def _fill_gram(
-    gram: Singles,
-    by_user: Adjacency,
-    slots: Int32s,
-    weakest: int,
-    own: NDArray[np.uint32],
+    gram: Singles, by_user: Adjacency, slots: Int32s, weakest: int, at_once: int
 ) -> None:
     """XᵀX, in which a long profile counts for less a pair, and the mean rating still counts 1."""
+    room = at_once + len(gram)
+    own, firsts = np.empty(room, np.uint16), np.empty(room, np.int32)
+    weights, work = np.empty(room, np.float32), np.empty((2, room), np.int32)
     ratings = weighted = 0.0
-    ones = np.ones(len(own), np.float32)
+    end = 0
     for user in range(len(by_user.size)):
-        size = 0
+        first = end
         for at in range(by_user.start[user], by_user.start[user] + by_user.size[user]):
             slot = slots[by_user.keys[at]]
             if slot != _NO_SLOT and by_user.strengths[at] >= weakest:
-                own[size] = slot
-                size += 1
-        weight = np.float32(max(size, 1) ** -USER_DISCOUNT)
+                own[end], firsts[end] = slot, first
+                end += 1
+        size = end - first
+        weight = weights[first] = np.float32(max(size, 1) ** -USER_DISCOUNT)
         ratings, weighted = ratings + size, weighted + size * float(weight)
-        # Each pair is counted on one side of the diagonal only, and mirrored below.
-        for first in range(size):
-            add_at(gram[own[first]], own, ones, wide(0), first + 1, weight, np.float32(0))
+        if end >= at_once or user == len(by_user.size) - 1:
+            _add_pairs(gram, own, firsts[:end], weights, work[0], work[1])
+            end = 0
     unit = ratings / weighted if weighted else 1.0
     for i in range(len(gram)):
-        gram[i, i] *= unit
-        for j in range(i):
-            gram[i, j] = gram[j, i] = (gram[i, j] + gram[j, i]) * unit
+        for j in range(i + 1):
+            gram[i, j] = gram[j, i] = gram[i, j] * unit
+
+
+@kernel
+def _add_pairs(
+    gram: Singles,
+    own: NDArray[np.uint16],
+    firsts: Int32s,
+    weights: Singles,
+    by_slot: Int32s,
+    ends: Int32s,
+) -> None:
+    """Up to the diagonal. An entry has its slot in `own`, and its user's first entry in `firsts`.
+
+    Going by item keeps one row in the nearest cache, which is several times as fast as going by
+    user. `own` is written anew on the way, so that it has each user's slots so far.
+    """
+    cursors, ones = np.zeros(len(gram) + 1, np.int64), np.ones(len(gram), np.float32)
+    for entry in range(len(firsts)):
+        cursors[own[entry] + 1] += 1
+        ends[entry] = entry
+    for slot in range(len(gram)):
+        cursors[slot + 1] += cursors[slot]
+    for entry in range(len(firsts)):
+        by_slot[cursors[own[entry]]] = firsts[entry]
+        cursors[own[entry]] += 1
+    for slot in range(len(gram)):
+        row = gram[slot]
+        for at in range(cursors[slot - 1] if slot else 0, cursors[slot]):
+            first = by_slot[at]
+            own[ends[first]] = slot
+            ends[first] += 1
+            size = wide(ends[first] - first)
+            add_at(row, own[first:], ones, wide(0), size, weights[first], np.float32(0))
 
 
 @vectorised

@@ -11,6 +11,8 @@ from app.engine.inner_loops import borrowing
 from app.engine.selection import select_largest
 
 NO_SLOT = 0
+# Of one table, which is then 48 MB. It leaves 100 links for each of 60,000 items.
+MOST_LINKS = 6_000_000
 
 
 class Links(NamedTuple):
@@ -61,6 +63,19 @@ class Neighbours(NamedTuple):
 
 
 NO_NEIGHBOURS = Neighbours.of(Links.with_room(0, 0))
+
+
+def within_budget(wanted: Int64s, evidence: Int32s | Int64s) -> Int64s:
+    """The links that each item may have. Past MOST_LINKS in all, they go by its evidence.
+
+    So the tail gives way first, and an item that wants any keeps one.
+    """
+    room, per_row = wanted, float(wanted.max(initial=0))
+    least = max(MOST_LINKS, int(np.count_nonzero(wanted)))
+    while room.sum() > least:
+        per_row *= 0.9
+        room = np.minimum(wanted, np.ceil(evidence * per_row).astype(np.int64))
+    return room
 
 
 @borrowing

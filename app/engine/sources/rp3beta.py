@@ -6,12 +6,14 @@ interest, so the walk never passes through a dislike. It covers every item, howe
 
 import numpy as np
 
-from app.domain.arrays import Int32s, Singles
-from app.engine.compiled import kernel
+from app.domain.arrays import Int32s, Int64s, Singles
+from app.engine.compiled import kernel, unsigned, wide
 from app.engine.data.history import EVERYTHING
-from app.engine.data.interactions import Adjacency, Interactions, interest
+from app.engine.data.interactions import STRONGEST, Adjacency, Interactions, interest
+from app.engine.inner_loops import LINE, borrowing, prefetch
+from app.engine.scatter import add_at
 from app.engine.sources.item_to_item import ItemToItem
-from app.engine.sources.neighbours import Links, keep_strongest
+from app.engine.sources.neighbours import Links, keep_strongest, within_budget
 
 # A rare item has little to say, and a long tail of full rows would fill the memory.
 LINKS = 64
@@ -26,12 +28,11 @@ MOST_ITEMS = 400
 def build(interactions: Interactions) -> Links:
     by_user, by_item = interactions.by_user, interactions.by_item
     n_items = len(by_item.size)
-    room = np.minimum(by_item.size.astype(np.int64) * LINKS_PER_RATER, LINKS)
+    wanted = np.minimum(by_item.size.astype(np.int64) * LINKS_PER_RATER, LINKS)
+    room = within_budget(wanted, by_item.size)
     table = Links.with_room(n_items, int(room.sum()))
     discounts = (np.maximum(by_item.size, 1) ** -POPULARITY_DISCOUNT).astype(np.float32)
-    work = np.zeros((2, n_items + 1), np.float32)
-    reached, chosen = np.empty(n_items + 1, np.int32), np.empty(LINKS, np.int32)
-    _fill(table, by_user, by_item, discounts, work, reached, chosen)
+    _fill(table, by_user, by_item, room, discounts)
     return table
 
 
@@ -41,34 +42,62 @@ SOURCE = ItemToItem(build, {"RP3beta": (0.5, EVERYTHING)}, budget=2_400)
 
 @kernel
 def _fill(
-    table: Links,
+    table: Links, by_user: Adjacency, by_item: Adjacency, room: Int64s, discounts: Singles
+) -> None:
+    n_items = len(room)
+    sums, weights = np.zeros(n_items, np.float32), np.empty(n_items + MOST_ITEMS, np.float32)
+    reached, chosen = np.empty(n_items + MOST_ITEMS, np.int32), np.empty(LINKS, np.int32)
+    everything, interests = np.empty(n_items, np.int32), np.empty(2 * STRONGEST + 1, np.float32)
+    for item in range(n_items):
+        everything[item] = item
+    for at in range(len(interests)):
+        interests[at] = interest(at - STRONGEST)
+    for item in range(n_items):
+        found = _walk(by_user, by_item, item, interests, sums, reached, weights)
+        sums[item], own, others = 0, discounts[item], reached
+        if found < n_items:
+            # An item that was reached again finds its sum taken, and no weight makes no link.
+            for at in range(found):
+                other = unsigned(reached[at])
+                weights[at], sums[other] = sums[other] * discounts[other] * own, 0
+        else:
+            others = everything
+            for at in range(n_items):
+                weights[at], sums[at] = sums[at] * discounts[at] * own, 0
+        keep_strongest(table, item, others, weights, weights[:found], chosen[: room[item]])
+
+
+@borrowing
+@kernel
+def _walk(
     by_user: Adjacency,
     by_item: Adjacency,
-    discounts: Singles,
-    work: Singles,
+    item: int,
+    interests: Singles,
+    sums: Singles,
     reached: Int32s,
-    chosen: Int32s,
-) -> None:
-    sums, weights = work[0], work[1]
-    for item in range(len(by_item.size)):
-        raters, found = by_item.size[item], 0
-        stride = raters // MOST_RATERS + 1
-        for at in range(by_item.start[item], by_item.start[item] + raters, stride):
-            user = by_item.keys[at]
-            first, size = by_user.start[user], by_user.size[user]
-            step = size // MOST_ITEMS + 1
-            share = interest(by_item.strengths[at]) * stride * step / size
-            if share == 0:
-                continue
-            for to in range(first + (item + user) % step, first + size, step):
-                other = by_user.keys[to]
-                weight = share * interest(by_user.strengths[to])
-                reached[found] = other
-                found += (sums[other] == 0) & (weight > 0)
-                sums[other] += weight
-        sums[item] = 0
-        for at in range(found):
-            weights[at] = sums[reached[at]] * discounts[reached[at]] * discounts[item]
-            sums[reached[at]] = 0
-        links = chosen[: min(LINKS, raters * LINKS_PER_RATER)]
-        keep_strongest(table, item, reached, weights, weights[:found], links)
+    terms: Singles,
+) -> int:
+    """Add the item's walks to `sums`, and list where they end until there are as many as items."""
+    raters, found = by_item.size[item], 0
+    stride, end = raters // MOST_RATERS + 1, by_item.start[item] + raters
+    for at in range(by_item.start[item], end, stride):
+        if at + stride < end:
+            ahead = by_user.start[by_item.keys[at + stride]]
+            prefetch(by_user.keys, ahead)
+            prefetch(by_user.keys, ahead + LINE)
+            prefetch(by_user.strengths, ahead)
+        user = by_item.keys[at]
+        first, size = by_user.start[user], by_user.size[user]
+        step = size // MOST_ITEMS + 1
+        share = np.float32(interest(by_item.strengths[at]) * stride * step / size)
+        if share == 0:
+            continue
+        last = found
+        for to in range(first + (item + user) % step, first + size, step):
+            reached[unsigned(last)] = by_user.keys[unsigned(to)]
+            terms[unsigned(last)] = interests[unsigned(by_user.strengths[unsigned(to)] + STRONGEST)]
+            last += 1
+        add_at(sums, reached, terms, wide(found), wide(last), share, np.float32(0))
+        found = min(last, len(sums))
+    return found

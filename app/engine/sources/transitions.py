@@ -8,20 +8,13 @@ import numpy as np
 from app.domain.arrays import Int32s, Int64s, Singles
 from app.engine.compiled import kernel
 from app.engine.data.history import LAST, RECENT, SESSION
-from app.engine.data.interaction_log import (
-    EARLIER,
-    ITEM,
-    LATER,
-    NO_ENTRY,
-    SAME_ITEM,
-    STRENGTH,
-    Entries,
-    InteractionLog,
-)
-from app.engine.data.interactions import Interactions, interest
+from app.engine.data.interaction_log import EARLIER, LATER, NO_ENTRY, InteractionLog
+from app.engine.data.interactions import InteractionRows, Interactions, interest
 from app.engine.data.own_record import SESSION_GAP
+from app.engine.grouping import grouped, stable_order
+from app.engine.inner_loops import prefetch
 from app.engine.sources.item_to_item import ItemToItem
-from app.engine.sources.neighbours import Links, keep_strongest
+from app.engine.sources.neighbours import Links, keep_strongest, within_budget
 
 # Round values. More links and other discounts moved validation hits by under 1%.
 LINKS = 100
@@ -47,18 +40,29 @@ NEXT_REACH = Reach(4, 0.6, 0.15)
 
 def build(interactions: Interactions, reach: Reach) -> Links:
     counts = interactions.by_item.size
-    rows = interactions.newest
-    # A pair that comes again takes a second entry.
-    repeats = np.count_nonzero(np.diff(np.sort(rows.pairs())) == 0)
-    entries = InteractionLog.of(rows, len(counts), int(repeats)).entries
-    room = np.minimum(counts.astype(np.int64) * LINKS_PER_RATER, LINKS)
-    room[counts == 1] = LINKS_WITH_ONE_RATER
+    rows = _without_revisions(interactions.newest, len(counts))
+    rows = rows.take(stable_order(rows.users))
+    places, starts = grouped(rows.items, len(counts))
+    wanted = np.minimum(counts.astype(np.int64) * LINKS_PER_RATER, LINKS)
+    wanted[counts == 1] = LINKS_WITH_ONE_RATER
+    met = np.diff(starts)
+    room = within_budget(np.minimum(wanted, 2 * reach.steps * met), met)
     table = Links.with_room(len(counts), int(room.sum()))
     discounts = (np.maximum(counts, 1) ** -POPULARITY_DISCOUNT).astype(np.float32)
     work = np.zeros((2, len(counts)), np.float32)
     reached, chosen = np.empty(len(counts), np.int32), np.empty(LINKS, np.int32)
-    _fill(table, entries, reach, room, discounts, work, reached, chosen)
+    _fill(table, rows, places, starts, reach, room, discounts, work, reached, chosen)
     return table
+
+
+def _without_revisions(rows: InteractionRows, n_items: int) -> InteractionRows:
+    """A pair that comes again soon takes no step of its own, as in the live signals."""
+    repeats = int(np.count_nonzero(np.diff(np.sort(rows.pairs())) == 0))
+    if not repeats:
+        return rows
+    log = InteractionLog.of(rows, n_items, repeats)
+    links = log.entries.links[: log.length]
+    return log.rows().take((links[:, EARLIER] != NO_ENTRY) | (links[:, LATER] != NO_ENTRY))
 
 
 NEAR = ItemToItem(
@@ -77,7 +81,9 @@ def closeness(gap: int, backwards: float) -> float:
 @kernel
 def _fill(
     table: Links,
-    entries: Entries,
+    rows: InteractionRows,
+    places: Int64s,
+    starts: Int64s,
     reach: Reach,
     room: Int64s,
     discounts: Singles,
@@ -85,24 +91,29 @@ def _fill(
     reached: Int32s,
     chosen: Int32s,
 ) -> None:
-    links, times, _, heads = entries
+    """`rows` are by user, oldest first, so a step is the next row. `places` lists them by item."""
+    users, items, strengths, times = rows
     sums, weights = work[0], work[1]
     for item in range(len(room)):
-        entry, found = heads[item], 0
-        while entry != NO_ENTRY:
-            for way in range(EARLIER, LATER + 1):
-                at, kept = links[entry, way], interest(links[entry, STRENGTH])
-                for _ in range(reach.steps):
-                    if at == NO_ENTRY:
+        found = 0
+        for entry in range(starts[item + 1] - 1, starts[item] - 1, -1):
+            row, ahead = places[entry], places[max(entry - 1, 0)]
+            prefetch(users, ahead)
+            prefetch(items, ahead)
+            prefetch(strengths, ahead)
+            prefetch(times, ahead)
+            for way in range(-1, 2, 2):
+                at, kept = row + way, interest(strengths[row])
+                for _ in range(reach.steps if kept else 0):
+                    if not 0 <= at < len(users) or users[at] != users[row]:
                         break
-                    other, weight = links[at, ITEM], kept * interest(links[at, STRENGTH])
-                    weight *= closeness(times[at] - times[entry], reach.backwards)
+                    other, weight = items[at], kept * interest(strengths[at])
+                    weight *= closeness(times[at] - times[row], reach.backwards)
                     if sums[other] == 0 and weight > 0:
                         reached[found] = other
                         found += 1
                     sums[other] += weight
-                    at, kept = links[at, way], kept * reach.decay
-            entry = links[entry, SAME_ITEM]
+                    at, kept = at + way, kept * reach.decay
         sums[item] = 0
         for at in range(found):
             weights[at] = sums[reached[at]] * discounts[reached[at]] * discounts[item]

@@ -27,7 +27,9 @@ def test_prediction_follows_the_users_taste():
     assert blue < 1.5
 
 
-def test_planted_factors_are_recovered_to_near_the_noise():
+@pytest.mark.parametrize("most", [10**6, 4_000], ids=["from everyone", "first from a sample"])
+def test_planted_factors_are_recovered_to_near_the_noise(most, monkeypatch):
+    monkeypatch.setattr(factor_fitting, "MOST_RATINGS", most)
     random = np.random.default_rng(0)
     truth = random.normal(size=(300, 3)) @ random.normal(size=(3, 80))
     users, items = np.nonzero(random.random(truth.shape) < 0.4)

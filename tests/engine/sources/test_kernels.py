@@ -10,7 +10,8 @@ from app.domain.times import SECOND
 from app.engine.data import history as weighings
 from app.engine.data.history import History
 from app.engine.data.interactions import LIKED, Adjacency, InteractionRows, Interactions, newest
-from app.engine.sources import ease, item_to_item, rp3beta, session_knn, transitions
+from app.engine.data.ratings import Ratings
+from app.engine.sources import ease, item_to_item, neighbours, rp3beta, session_knn, transitions
 from app.engine.sources.neighbours import NO_NEIGHBOURS, Links, Neighbours
 from app.engine.text.index import NO_TEXTS
 from tests.engine.sites import HATE, LOVE, SCALE, Site, guest, noise
@@ -69,7 +70,9 @@ def test_blocked_inverse_equals_lapacks():
 @pytest.mark.parametrize(
     ("source", "weakest"), [(ease.ON_EVERYTHING, -100), (ease.ON_LIKES, LIKED)]
 )
-def test_ease_table_equals_the_formula(source, weakest):
+@pytest.mark.parametrize("at_once", [50, 10_000], ids=["users in blocks", "all users at once"])
+def test_ease_table_equals_the_formula(source, weakest, at_once, monkeypatch):
+    monkeypatch.setattr(ease, "_AT_ONCE", at_once)
     rated = (weakest <= STRENGTHS).astype(float)
     sizes = rated.sum(axis=1)
     weights = np.maximum(sizes, 1) ** -ease.USER_DISCOUNT
@@ -78,10 +81,34 @@ def test_ease_table_equals_the_formula(source, weakest):
     assert_table(source.fit(INTERACTIONS), -inverse / inverse.diagonal())
 
 
-def test_rp3beta_table_equals_the_formula():
+@pytest.mark.parametrize("n_items", [30, 1_000], ids=["walks outnumber the items", "few walks"])
+def test_rp3beta_table_equals_the_formula(n_items):
+    by_item = Adjacency.of(Ratings.build(ROWS, 0, n_items).by_item, SCALE)
     discounts = COUNTS**-rp3beta.POPULARITY_DISCOUNT
     expected = INTEREST.T / RATINGS.by_user.size @ INTEREST * np.outer(discounts, discounts)
-    assert_table(rp3beta.SOURCE.fit(INTERACTIONS), expected)
+    assert_table(rp3beta.SOURCE.fit(INTERACTIONS._replace(by_item=by_item)), expected)
+
+
+@pytest.mark.parametrize("source", [rp3beta.SOURCE, transitions.NEAR], ids=["rp3beta", "near"])
+def test_a_table_past_its_budget_keeps_the_strongest_links_and_favours_known_items(
+    source, monkeypatch
+):
+    whole = source.fit(INTERACTIONS)
+    monkeypatch.setattr(neighbours, "MOST_LINKS", 200)
+    table = source.fit(INTERACTIONS)
+    sizes = np.diff(table.starts)
+    assert 150 < sizes.sum() <= 200 < whole.starts[-1]
+    assert 0 < sizes[COUNTS.argmin()] < sizes[COUNTS.argmax()]
+    for item, size in enumerate(sizes):
+        assert table.of_item(item)[1].tolist() == whole.of_item(item)[1][:size].tolist()
+
+
+def test_a_prompt_repeat_adds_no_transition():
+    rows = INTERACTIONS.newest
+    again = rows.take(slice(-100, None))
+    repeated = INTERACTIONS._replace(newest=rows.followed_by(again))
+    found, expected = transitions.NEAR.fit(repeated), transitions.NEAR.fit(INTERACTIONS)
+    assert all(map(np.array_equal, found, expected))
 
 
 def test_transition_table_equals_a_count_over_each_history():
