@@ -12,6 +12,7 @@ PARTS = [
     "lists",
     "events",
     "commands",
+    "first_start",
     "replicas",
     "shapes",
     "sparse",

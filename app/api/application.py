@@ -20,8 +20,7 @@ from app.api.running import Running
 from app.api.starting import Start
 from app.api.tracing import redact_addresses
 from app.engine.kernel_cache import KernelCache
-from app.engine.warmup import warm_up
-from app.service import logs, runtime
+from app.service import compiling, logs, runtime
 from app.service.site import Site
 
 # Longer than a wrong address takes to fail. A wait for a lock has to show in the log.
@@ -36,7 +35,10 @@ def create_app(make_site: Callable[[], Site], start: Start, **options: Any) -> F
         asyncio.get_running_loop().call_later(SILENT_SECONDS, logs.release)
         state = await start.step("the database to open and migrate", lambda: Running(make_site()))
         logs.release()
-        await start.step("the kernels to compile, which can take a minute", warm_up)
+        compiling.never_wait()
+        await start.step(
+            "the kernels to compile, which can take a minute", compiling.compile_first_stage
+        )
         if KernelCache.problem:
             logs.event(logging.WARNING, "kernels not saved", problem=KernelCache.problem)
         async with runtime.running(state.site):

@@ -113,6 +113,9 @@ class _LazyApp:
             yield
 
     def _load(self) -> "FastAPI":
+        from app.service import compiling
+
+        compiling.begin()
         from app.api.application import create_app
         from app.service.site import Site
 

@@ -40,12 +40,14 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, no_key: NoKey = False) ->
 def demo(host: Host = "127.0.0.1", port: KnownPort = 8000) -> None:
     """Serve a generated shop from a temporary database, as `serve --no-key` would."""
     from app.api import server
+    from app.service import compiling
     from app.service.demo import stock_shop
     from app.settings import load_settings
 
     settings = load_settings().model_copy(update={"no_key": True})
     server.check_address(host, port)
     _unwind_on_signals()
+    compiling.begin()
     with ExitStack() as stack:
         folder = stack.enter_context(scratch(Path(tempfile.gettempdir()), "slopeone-demo-"))
         print("Stocking the demo shop. All of its data is generated.", flush=True)
@@ -58,9 +60,9 @@ def demo(host: Host = "127.0.0.1", port: KnownPort = 8000) -> None:
 def compile_() -> None:
     """Compile the kernels into the cache folder, so that the first start is quick."""
     from app.engine.kernel_cache import KernelCache
-    from app.engine.warmup import warm_up
+    from app.service.compiling import compile_everything
 
-    warm_up()
+    compile_everything()
     if KernelCache.problem:
         raise Unavailable(KernelCache.problem)
 
@@ -78,12 +80,20 @@ def _announce(host: str, port: int, has_keys: bool) -> None:
 
     while not _is_ready(host, port):
         time.sleep(0.2)
+    _wait_for_kernels()
     url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
     print(f"The demo shop is at {url}\nCtrl+C stops it, and nothing is kept.", flush=True)
     if not has_keys:
         print("It is a development server (--no-key): local callers need no key.", flush=True)
     if sys.stdout.isatty() and _has_desktop():
         webbrowser.open(f"{url}#/try")
+
+
+def _wait_for_kernels() -> None:
+    """The console's first page gives reasons, whose kernels come after those of default lists."""
+    from app.service.compiling import compile_everything
+
+    compile_everything()
 
 
 def _is_ready(host: str, port: int) -> bool:

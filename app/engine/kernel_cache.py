@@ -47,14 +47,14 @@ class KernelCache:
     # Why the last kernel that could not be saved was not.
     problem: ClassVar[str | None] = None
 
-    def __init__(self, function: Callable[..., Any], fingerprint: str) -> None:
-        self._function, self._folder = function, Path("kernels", fingerprint)
+    def __init__(self, function: Callable[..., Any], fingerprint: str, form: str) -> None:
+        self._function, self._folder, self._form = function, Path("kernels", fingerprint), form
         self._home = cache_folder()
         self.cache_path = str(self._home / self._folder)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        name = self._file_name(signature, context.codegen())
+        name = self.file_name(signature, context.codegen())
         for home in (self._home, INSTALLED):
             with suppress(OSError):
                 stored = (home / name).read_bytes()
@@ -68,7 +68,7 @@ class KernelCache:
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # Addresses that hold in this process only.
             return
-        name = self._file_name(signature, result.codegen)
+        name = self.file_name(signature, result.codegen)
         payload = dumps((signature, result._reduce()))
         partial = (self._home / name).with_suffix(f".{uuid.uuid4().hex}")
         try:
@@ -80,11 +80,15 @@ class KernelCache:
             with suppress(OSError):
                 partial.unlink()
 
-    def _file_name(self, signature: Any, codegen: Any) -> Path:
+    def file_name(self, signature: Any, codegen: Any) -> Path:
         function = self._function
-        place = (function.__module__, function.__code__.co_firstlineno)
+        place = (function.__module__, function.__code__.co_firstlineno, self._form)
         key = repr((place, signature, codegen.magic_tuple(), _VERSIONS))
         return self._folder / f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+
+
+def is_stored(name: Path) -> bool:
+    return any(os.access(home / name, os.R_OK) for home in (cache_folder(), INSTALLED))
 
 
 def _checksum(name: Path, payload: bytes) -> bytes:

@@ -1,7 +1,12 @@
-"""Compiles every kernel, or loads it from the cache, so that no request has to."""
+"""Steps on a tiny site that between them call every kernel, which loads or compiles it.
 
+Several processes share the steps out, so each stands alone and can be run again. The longest of a
+stage comes first.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,6 +16,7 @@ from app.domain.filter_syntax import parse_filter
 from app.domain.items import ItemRecord
 from app.domain.rows import RatingRows
 from app.domain.scale import DEFAULT_SCALE
+from app.engine.data.catalogue import Catalogue
 from app.engine.data.interactions import newest
 from app.engine.data.ratings import Ratings
 from app.engine.fitted import Fitted
@@ -21,40 +27,39 @@ from app.engine.query import Boost, ListQuery, Seen
 from app.engine.ranking.validation import ValidationSplit
 from app.engine.rating import FORMULAS
 from app.engine.rating.tables import CELL_BYTES, DeviationTable, Layout, Tables
+from app.engine.text.index import Texts
 from app.engine.text.search import likeness
+from app.engine.text.tables import NO_TEXT_TABLES
+
+_SIZE = 8
+_USERS, _ITEMS = np.divmod(np.arange(_SIZE * _SIZE), _SIZE)
+_VALUES = np.where((_USERS + _ITEMS) % 3, DEFAULT_SCALE.high, DEFAULT_SCALE.low)
+_ROWS = RatingRows.of(_USERS, _ITEMS, _VALUES, np.arange(len(_USERS)))
+_EVENTS = EventRows.of(_ROWS.users, _ROWS.items, _ROWS.users % 2, _ROWS.times, _ROWS.users % 2)
+_NOTHING = Changes(LogPosition(0, 0), DEFAULT_SCALE)
+# Who has yet to rate a few items.
+_LAST_USER = str(_SIZE - 1)
 
 
 @cache
 def warm_up() -> None:
-    warm_up_lists()
-    warm_up_formulas()
+    """All in this thread. `service/compiling` does the same on every core."""
+    for steps in STAGES:
+        for step in steps:
+            step()
 
 
-def warm_up_lists() -> None:
-    """Load, fit, change and list a tiny site."""
-    scale, size = DEFAULT_SCALE, 8
-    users, items = np.divmod(np.arange(size * size), size)
-    values = np.where((users + items) % 3, scale.high, scale.low)
-    rows, mark = RatingRows.of(users, items, values, np.arange(len(users))), LogPosition(0, 0)
-    names: dict[int, str | None] = {key: str(key) for key in range(size)}
-    records = {
-        key: ItemRecord(key, name, categories=("all",), listed=True) for key, name in names.items()
+def _records(*categories: str) -> dict[int, ItemRecord]:
+    return {
+        key: ItemRecord(key, str(key), categories=categories, listed=True) for key in range(_SIZE)
     }
-    model = Model.load(
-        Changes(mark, scale, names, records, {}, rows[:-3]), Tables(0), Fitted.empty()
-    )
-    model = _refreshed(model)
-    model = model.after(Changes(mark, scale, ratings=rows[-3:-2]))
-    ValidationSplit.choose(model.ratings, scale, newest(model.ratings, len(rows))).remaining()
-    recommend(model, ListQuery(user_id=names[size - 1], explain=True))
-    recommend(model, ListQuery(similar_to="0", candidates=["1"], category=["all"]))
-    unlinked = {size: ItemRecord(size, "new", "title", listed=True)}
-    later = model.after(
-        Changes(mark, scale, items=unlinked, ratings=replace(rows[:1], items=rows.items[:1] + size))
-    )
-    recommend(later, ListQuery(similar_to="new"))
-    likeness(model.texts.index, rows.items[:1], rows.items[:1])
-    _warm_up_events(model, rows)
+
+
+def _loaded(*categories: str) -> Model:
+    """A category is text, so with none it needs none of those kernels."""
+    users: dict[int, str | None] = {key: str(key) for key in range(_SIZE)}
+    everything = replace(_NOTHING, users=users, items=_records(*categories), ratings=_ROWS[:-3])
+    return Model.load(everything, Tables(0), Fitted.empty())
 
 
 def _refreshed(model: Model) -> Model:
@@ -62,34 +67,114 @@ def _refreshed(model: Model) -> Model:
     return model.refitted(fitted, model, 0)
 
 
-def _warm_up_events(model: Model, rows: RatingRows) -> None:
-    events = EventRows.of(rows.users, rows.items, rows.users % 2, rows.times, rows.users % 2)
-    changes = Changes(model.mark, model.scale, event_types={0: "view", 1: "purchase"})
-    model = model.after(replace(changes, events=events[:-4]))
-    model = model.after(replace(changes, events=events[-4:-3]))
-    model = _refreshed(model)
-    recommend(model, ListQuery(user_id="0", seen=Seen.ONLY, include_rated=True, goal="purchase"))
-    recommend(model, ListQuery(user_id="0", cart=["0"], seen=Seen.INCLUDE, include_rated=True))
+def _with_events(model: Model) -> Model:
+    changes = replace(_NOTHING, event_types={0: "view", 1: "purchase"})
+    model = model.after(replace(changes, events=_EVENTS[:-4]))
+    return model.after(replace(changes, events=_EVENTS[-4:-3]))
+
+
+def _list_before_a_fit() -> None:
+    recommend(_loaded(), ListQuery(user_id=_LAST_USER))
+
+
+def _list_by_ratings() -> None:
+    ratings = Ratings.build(_ROWS)
+    ValidationSplit.choose(ratings, DEFAULT_SCALE, newest(ratings, len(_ROWS))).remaining()
+    model = _refreshed(_loaded())
+    recommend(model, ListQuery(user_id=_LAST_USER))
+    recommend(model, _ruled())
+
+
+def _read_text() -> None:
+    catalogue = Catalogue().updated(_records("all"))
+    Texts.of(NO_TEXT_TABLES, catalogue).refreshed(catalogue)
+
+
+def _list_by_text() -> None:
+    model = _refreshed(_loaded("all"))
+    recommend(model, ListQuery(user_id=_LAST_USER))
+    recommend(model, ListQuery(user_id=_LAST_USER, candidates=["1"], category=["all"]))
+
+
+def _change_ratings() -> None:
+    _loaded().after(replace(_NOTHING, ratings=_ROWS[-3:-2]))
+
+
+def _change_events() -> None:
+    _with_events(_loaded())
+
+
+def _fit_everything() -> None:
+    _refreshed(_loaded("all"))
+    _refreshed(_with_events(_loaded("all")))
+
+
+def _list_by_events() -> None:
+    for categories in ((), ("all",)):
+        model, own = _refreshed(_with_events(_loaded(*categories))), partial(ListQuery, user_id="0")
+        recommend(model, own(seen=Seen.ONLY, include_rated=True, goal="purchase"))
+        recommend(model, own(cart=["0"], seen=Seen.INCLUDE, include_rated=True))
+        recommend(model, _ruled())
+
+
+def _ruled() -> ListQuery:
     ruled = ListQuery(user_id="0", include_rated=True, pin=["1"], max_per={"category": 2}, new=1)
-    ruled.filters = [parse_filter('category = "all"')]
+    ruled.filters = [parse_filter('category = "all" OR item_id != 3')]
     ruled.boosts = [Boost(parse_filter("item_id = 5"), 2.0)]
-    recommend(model, ruled)
+    return ruled
 
 
-def warm_up_formulas() -> None:
+def _filter_before_a_fit() -> None:
+    recommend(_loaded(), _ruled())
+    recommend(_loaded(), ListQuery(user_id=_LAST_USER, candidates=["1"]))
+
+
+def _find_similar() -> None:
+    model = _refreshed(_loaded("all"))
+    recommend(model, ListQuery(user_id=_LAST_USER, explain=True))
+    recommend(model, ListQuery(similar_to="0", candidates=["1"], category=["all"]))
+    unlinked = {_SIZE: ItemRecord(_SIZE, "new", "title", listed=True)}
+    rating = replace(_ROWS[:1], items=_ROWS.items[:1] + _SIZE)
+    later = model.after(replace(_NOTHING, items=unlinked, ratings=rating))
+    recommend(later, ListQuery(similar_to="new"))
+    likeness(model.texts.index, _ROWS.items[:1], _ROWS.items[:1])
+
+
+def _use_formula(name: str, cell_bytes: int) -> None:
     users, items = np.divmod(np.arange(9), 3)
     before = Ratings.build(RatingRows.of(users, items, 1_000 + 1_000 * items, users))
     ratings = before.apply(RatingRows.of([3, 3], [3, 4], [1_000, 2_000], [3, 3])).after
     ratings.rows()
-    everything = np.arange(ratings.n_items, dtype=np.int32)
+    everything, formula = np.arange(ratings.n_items, dtype=np.int32), FORMULAS[name]
+    tables = Tables(0, DeviationTable(before, Layout(everything[:2], 2, 1_000, cell_bytes)))
+    # User 0 shares many raters, so the second hop goes by item; user 3's goes by user.
+    for profile in map(ratings.profile, (0, 3)):
+        formula.scores(ratings, tables, profile, everything)
+        formula.terms(ratings, tables, profile, 0).value(profile)
     # Only a profile that reaches much of the matrix is folded by user.
-    FORMULAS["bipolar_slope_one"].scores(before, Tables(0), before.profile(0), everything[:0])
-    for cell_bytes in CELL_BYTES:
-        tables = Tables(0, DeviationTable(before, Layout(everything[:2], 2, 1_000, cell_bytes)))
-        for formula in FORMULAS.values():
-            # User 0 shares many raters, so the second hop goes by item; user 3's goes by user.
-            for user in (0, 3):
-                formula.scores(ratings, tables, ratings.profile(user), everything)
-                formula.terms(ratings, tables, ratings.profile(user), 0).value(
-                    ratings.profile(user)
-                )
+    formula.scores(before, Tables(0), before.profile(0), everything[:0])
+
+
+STAGES: tuple[tuple[Callable[[], None], ...], ...] = (
+    # All that loads and writes need, and the default lists of a site that has only ratings.
+    (
+        _list_before_a_fit,
+        _list_by_ratings,
+        _change_events,
+        _read_text,
+        _fit_everything,
+        _change_ratings,
+        _filter_before_a_fit,
+    ),
+    # The default lists of any site.
+    (_list_by_text, _list_by_events),
+    (
+        _find_similar,
+        *(partial(_use_formula, name, size) for size in CELL_BYTES for name in FORMULAS),
+    ),
+)
+
+
+def stages_needed(model: Model) -> int:
+    """For its default lists."""
+    return 1 if model.texts.is_empty and not model.events.count else 2

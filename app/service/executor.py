@@ -5,17 +5,23 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
+from joblib import cpu_count
+
 from app.domain import limits
 from app.domain.errors import Unavailable
+from app.service.compiling import never_wait
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+# Each running read holds rows as long as the catalogue, so memory must not follow a large host.
+MOST_THREADS = 8
 
 
 class BoundedExecutor:
     def __init__(self, name: str, threads: int, places: int = limits.QUEUED_READS) -> None:
         self._name, self._places, self._taken = name, places, 0
-        self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
+        self._pool = ThreadPoolExecutor(threads, name, initializer=never_wait)
 
     async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         if self._taken >= self._places:
@@ -32,8 +38,13 @@ class BoundedExecutor:
 
 class Executors:
     def __init__(self) -> None:
-        self.large_requests = BoundedExecutor("large requests", 2)
-        self.exact_reads = BoundedExecutor("reads of the named algorithms", 2)
+        # The container's cores, if it has a limit: more busy threads would get all throttled.
+        cores = cpu_count()
+        # Most of a large request is Python, which a third thread would only wait for.
+        self.large_requests = BoundedExecutor("large requests", min(cores, 2))
+        self.exact_reads = BoundedExecutor(
+            "reads of the named algorithms", min(cores, MOST_THREADS)
+        )
         self.slow_reads = BoundedExecutor("slow reads", 1, places=64)
         self.database_reads = BoundedExecutor("reads of the database", 2)
         self.imports = BoundedExecutor("imports", 1)

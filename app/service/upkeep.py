@@ -6,7 +6,7 @@ import time
 from app.domain import times
 from app.engine.fitting import fit
 from app.engine.model import Model
-from app.service import memory
+from app.service import compiling, memory
 from app.service.health import Health
 from app.service.logs import event
 from app.service.routine import Routine
@@ -57,7 +57,8 @@ class Upkeep:
     def _keep_tables(self) -> None:
         """Readers move the table themselves. This keeps their step short, and its items right."""
         model = self._worker.model
-        if model is None:
+        # It would hold the table's lock while it waits for a kernel.
+        if model is None or compiling.is_compiling():
             return
         ratings, tables = model.ratings, model.tables
         urgent = self.tables.is_requested or not tables.exists

@@ -57,7 +57,12 @@ def test_it_serves_without_compiling_and_a_new_container_starts_from_the_snapsho
             assert container.first.uids().real == 10001
             assert "the key is missing" in container.request("/stats")["detail"]
             eventually(lambda: list(volume.glob("cache/snapshots/*.zip")))
-            assert container.request("/ready") == {"ready": True, "degraded": False, "failing": []}
+            assert container.request("/ready") == {
+                "ready": True,
+                "degraded": False,
+                "failing": [],
+                "compiling": False,
+            }
             container.first.terminate()
             assert container.process.wait(60) == 0
         assert f'"source":"{source}"' in container.log.read_text()

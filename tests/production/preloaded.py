@@ -16,8 +16,8 @@ import app.store.backup
 import app.store.postgres.database  # noqa: F401
 import tests.production.children
 import tests.production.variants  # noqa: F401
-from app.engine.warmup import warm_up
+from app.service.compiling import compile_everything
 
-warm_up()
+compile_everything()
 # A collection in a child would otherwise touch, and so copy, every page.
 gc.freeze()

@@ -4,8 +4,10 @@ import signal
 from contextlib import closing
 
 import httpx
+import psutil
 import pytest
 
+from app.service.compiling.helpers import helper_count
 from tests.support.client import eventually
 from tests.support.serving import SERVE, UVICORN, Process
 
@@ -25,6 +27,13 @@ def check_alive_and_waiting(api, words):
     assert api.ok("GET", "/health") == {"status": "ok"}
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 @both_servers
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_while_kernels_compile_it_is_alive_and_can_be_stopped(
@@ -35,9 +44,13 @@ def test_while_kernels_compile_it_is_alive_and_can_be_stopped(
         check_alive_and_waiting(server.client, "kernels to compile")
         eventually(lambda: any(path.is_file() for path in cache.rglob("*")), 120)
         check_alive_and_waiting(server.client, "kernels to compile")
+        helpers = psutil.Process(server.process.pid).children()
+        assert len(helpers) == helper_count()
         server.process.send_signal(number)
         # Uvicorn by itself ends with the signal that it was sent.
         assert server.process.wait(60) in ((0,) if command is SERVE else (0, -signal.SIGTERM))
+    # Nothing tells them to: they notice that it has gone, as they would after a kill.
+    eventually(lambda: all(map(has_ended, helpers)), 10)
     assert "Traceback" not in log.read_text()
 
 

@@ -47,8 +47,10 @@ class Client(httpx.Client):
         return answer.json()
 
     def is_ready(self):
+        """For any request, and not only for default lists."""
         try:
-            return self.get("/ready").status_code == 200
+            answer = self.get("/ready")
+            return answer.status_code == 200 and '"compiling":true' not in answer.text
         except httpx.TransportError:
             return False
 

@@ -16,7 +16,7 @@ from app.api.routing import KeyedRoute
 from app.domain import times
 from app.domain.errors import Unavailable
 from app.engine import browsing
-from app.service import lookups
+from app.service import compiling, lookups
 from app.service.fingerprint import Fingerprint
 from app.service.stats import Stats, stats
 
@@ -31,6 +31,7 @@ class Readiness(TypedDict):
     ready: bool
     degraded: bool
     failing: list[str]
+    compiling: bool
 
 
 class Refreshed(TypedDict):
@@ -54,13 +55,21 @@ async def get_health(call: Call) -> Alive:
 async def get_ready(call: Call) -> Readiness:
     """200 once the model is loaded; until then, `detail` says what it waits for.
 
-    It stays 200 while the database is away: lists still work.
+    It stays 200 while the database is away: lists still work. While `compiling`, reasons,
+    similar items and the named algorithms can get a 503.
     """
     failing = sorted(call.site.health.problems)
     if call.site.loaded is None:
         cause = f"; failing: {', '.join(failing)}" if failing else ""
         raise Unavailable(f"still loading: waiting for the ratings to be read{cause}")
-    return {"ready": True, "degraded": bool(failing), "failing": failing}
+    if not compiling.can_list(call.site.loaded):
+        raise Unavailable("still starting: waiting for the kernels to compile for text and events")
+    return {
+        "ready": True,
+        "degraded": bool(failing),
+        "failing": failing,
+        "compiling": compiling.is_compiling(),
+    }
 
 
 @router.get("/stats", **needs(Access.FULL))

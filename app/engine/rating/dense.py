@@ -106,6 +106,7 @@ def _add_two(a: Cells, b: Cells, j: int) -> tuple[float, float]:
     return a[2 * j] * y + b[2 * j] * x, x * y
 
 
+@vectorised
 @kernel
 def _divisor(row: Cells, j: int) -> float:
     return np.float64(np.int32(max(row[2 * j + 1], np.int16(1))))

@@ -71,6 +71,7 @@ class ItemToItem:
 
 
 @borrowing
+@vectorised
 @kernel
 def _links_to_follow(weights: Singles, budget: int) -> int:
     followed = 0
@@ -80,6 +81,7 @@ def _links_to_follow(weights: Singles, budget: int) -> int:
 
 
 @borrowing
+@vectorised
 @kernel
 def _column(slots: Int32s, hashed: Int32s, item: int) -> int:
     """Of an item's votes. That of NO_SLOT has none, and neither has a free place's."""
@@ -88,6 +90,7 @@ def _column(slots: Int32s, hashed: Int32s, item: int) -> int:
 
 
 @borrowing
+@vectorised
 @kernel
 def _fetch(targets: NDArray[np.uint32], strengths: Singles, first: int, end: int) -> None:
     for link in range(first, end + LINE - 1, LINE):
@@ -149,6 +152,7 @@ def _vote(
     return _best_unseen(slots, keys, hashed, votes, items, count), hashed, votes
 
 
+@vectorised
 @kernel
 def _best_unseen(
     slots: Int32s, keys: Int32s, hashed: Int32s, votes: Singles, seen: Int32s, count: int

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.domain.arrays import Int32s, Int64s, Singles
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, vectorised
 from app.engine.inner_loops import borrowing
 from app.engine.selection import select_largest
 
@@ -79,6 +79,7 @@ def within_budget(wanted: Int64s, evidence: Int32s | Int64s) -> Int64s:
 
 
 @borrowing
+@vectorised
 @kernel
 def keep_strongest(
     links: Links, item: int, others: Int32s, weights: Singles, strengths: Singles, chosen: Int32s

@@ -65,6 +65,7 @@ def probe_of(index: TextIndex, items: Int32s) -> Probe:
     return Probe(table, rows, terms[:used], matrix[:used])
 
 
+@vectorised
 @kernel
 def cosines(index: TextIndex, probe: Probe, items: Int32s) -> Singles:
     """By item, by kind of term, and by the probe's column."""
@@ -74,6 +75,7 @@ def cosines(index: TextIndex, probe: Probe, items: Int32s) -> Singles:
 
 
 @borrowing
+@vectorised
 @kernel
 def _fill(index: TextIndex, probe: Probe, items: Int32s, found: Singles) -> None:
     for at in range(len(items)):

@@ -33,6 +33,7 @@ def describe(request: Request, scored: Scored, rows: Singles, context: Singles) 
 
 
 @borrowing
+@vectorised
 @kernel
 def _mean_strength(records: Floats, row: int, site: float) -> float:
     total = records[row, STRENGTHS] / STRONGEST + DAMPING * site

@@ -1,0 +1,106 @@
+"""Getting the kernels ready: from the cache, and else first those that default lists need.
+
+One thread runs the stages of the warm-up. Until it is through, no other loads or compiles a kernel:
+a request is refused, and background work waits.
+"""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from pathlib import Path
+
+from app.domain.errors import Unavailable
+from app.engine.compiled import Kernel
+from app.engine.kernel_cache import is_stored
+from app.engine.model import Model
+from app.engine.warmup import STAGES, stages_needed
+from app.service.compiling.collector import seldom_collecting
+from app.service.compiling.helpers import Helpers
+
+_this_thread = threading.local()
+
+
+def begin() -> None:
+    """Early, so that helpers work while this process does what else its start needs."""
+    _run()
+
+
+def compile_first_stage() -> None:
+    """The rest follows in the background, unless the cache has it all."""
+    run = _run()
+    wait([run.usable, run.finished], return_when="FIRST_COMPLETED")
+    if run.finished.done():
+        run.finished.result()
+    run.helpers.give_way()
+
+
+def compile_everything() -> None:
+    _run().finished.result()
+
+
+def is_compiling() -> bool:
+    return Kernel.guard is not _UNGUARDED
+
+
+def can_list(model: Model) -> bool:
+    """Whether its default lists have their kernels."""
+    return not is_compiling() or _run().stage >= stages_needed(model)
+
+
+def never_wait() -> None:
+    """For a thread that answers requests, since others wait their turn on it."""
+    _this_thread.answers_requests = True
+
+
+class _Run:
+    def __init__(self) -> None:
+        self.usable, self.finished, self.helpers = Future[None](), Future[None](), Helpers()
+        # The one under way, counted from 0, and so also how many are done.
+        self.stage = 0
+        self._thread = threading.Thread(target=self._work, name="compiler", daemon=True)
+        Kernel.guard = self._guard
+        self._thread.start()
+
+    def _work(self) -> None:
+        try:
+            with ExitStack() as stack:
+                stack.callback(setattr, Kernel, "guard", _UNGUARDED)
+                stack.enter_context(closing(self.helpers))
+                stack.enter_context(seldom_collecting())
+                for self.stage, steps in enumerate(STAGES):
+                    for step in steps:
+                        step()
+        except Exception as error:
+            self.finished.set_exception(error)
+        else:
+            self.finished.set_result(None)
+
+    @contextmanager
+    def _guard(self, file: Path, for_a_kernel: bool) -> Iterator[None]:
+        if for_a_kernel:
+            pass  # Its caller was let through, and holds numba's lock.
+        elif threading.current_thread() is not self._thread:
+            if hasattr(_this_thread, "answers_requests"):
+                raise Unavailable(
+                    "this needs a kernel that is still being compiled, as it is for a minute or so "
+                    "after the first start; try again"
+                )
+            wait([self.finished])
+        elif not is_stored(file):
+            if self.stage and not self.usable.done():
+                self.usable.set_result(None)
+            # What they leave undone is then compiled here.
+            self.helpers.wait_for(self.stage)
+        yield
+
+
+_UNGUARDED = Kernel.guard
+_starting = threading.Lock()
+_only_run = cache(_Run)
+
+
+def _run() -> _Run:
+    with _starting:
+        return _only_run()
