@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from functools import cache
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
@@ -36,9 +36,7 @@ def write_ratings(
     lines = (
         line.format(users[user], items[item], number(value), time)
         for rows in chunks
-        for user, item, value, time in zip(
-            *(column.tolist() for column in rows.columns[:3]), _times(form, rows.times), strict=True
-        )
+        for user, item, value, time in _timed(form, rows)
         if users[user] and items[item] and value != ABSENT
     )
     _write(out, header, lines)
@@ -65,12 +63,7 @@ def write_events(
     lines = (
         line.format(users[user], items[item], types[type_], time, order)
         for rows, order_ids in chunks
-        for user, item, type_, time, order in zip(
-            *(column.tolist() for column in rows.columns[:3]),
-            _times(form, rows.times),
-            map(cache(optional), order_ids),
-            strict=True,
-        )
+        for user, item, type_, time, order in _timed(form, rows, map(cache(optional), order_ids))
     )
     _write(out, header, lines)
 
@@ -93,6 +86,12 @@ def _write(out: BinaryIO, header: str, lines: Iterator[str]) -> None:
     while text:
         out.write(text.encode())
         text = "".join(islice(lines, _ROWS_AT_A_TIME))
+
+
+def _timed(form: Form, rows: RatingRows | EventRows, *more: Iterable[str]) -> Iterator[Any]:
+    """Each row's three numbers, its time as a cell, and any further cells."""
+    numbers = (column.tolist() for column in rows.columns[:3])
+    return zip(*numbers, _times(form, rows.times), *more, strict=True)
 
 
 def _times(form: Form, times: Int64s) -> Iterator[str]:

@@ -4,15 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 from app.domain.errors import BadFile
-from app.files.table import Columns, Row, listed, places_called, plain, printable
+from app.files.table import (
+    NO_VALUE,
+    Columns,
+    Row,
+    listed,
+    number_in,
+    places_called,
+    plain,
+    printable,
+)
 
 # The rows that a table is judged from; the header must be among the first of them.
 HEAD_ROWS = 200
 _ROWS_ABOVE_HEADER = 30
-_NUMBER = re.compile(r"\s*[-+−]?(\d{1,50}([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
 # What R, Spark and spreadsheets call a column that has no name.
 _UNNAMED = ("V", "X", "_c", "Column", "column", "col")
 # A name, another beside which it means something else, and what: Shopify's number of an order,
@@ -25,6 +34,7 @@ _BESIDE = {
 # The role of a column of times beside one of dates.
 CLOCK = "time of day"
 _DATE = re.compile("^date|date$")
+_mistake = partial(BadFile, "bad_option", at="--columns")
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,7 +215,7 @@ class Finder:
         first = rows[0].cells
         if self.kind.numeric:
             word = plain(self._cell(rows[0], self.kind.numeric))
-            return word not in ("", "na", "nan", "null", "none") and not any(map(is_number, first))
+            return word not in NO_VALUE and not any(map(is_number, first))
         # No column must be a number, but most ids have a digit.
         digits = [any(map(str.isdigit, self._cell(row, "item"))) for row in rows[1:]]
         return bool(digits) and all(digits) and not any(map(str.isdigit, "".join(first)))
@@ -229,17 +239,13 @@ class Finder:
 
 
 def is_number(cell: str) -> bool:
-    return len(cell) < 100 and bool(_NUMBER.fullmatch(cell))
+    return number_in(cell) is not None
 
 
 def not_plainly(row: Row, expected: str, example: str) -> BadFile:
     cause = f"there is no header, and {listed(row.cells)} is not plainly {expected}"
     cure = f"name the columns in order, as in --columns {example}, where - skips one"
     return BadFile("columns", cause, cure, at=row.line)
-
-
-def _mistake(cause: str, *cures: str) -> BadFile:
-    return BadFile("bad_option", cause, *cures, at="--columns")
 
 
 def _is_numbering(rows: Sequence[Row]) -> bool:

@@ -16,6 +16,9 @@ from app.files.report import BadCell
 BATCH_ROWS = 256
 # RecBole writes a column's type after its name.
 _NO_PART_OF_A_NAME = re.compile(r":(token|float)(_seq)?$|[\W_]")
+_DECIMAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+# How programs spell a missing number or time, in lower case.
+NO_VALUE = frozenset(("", "-", "null", "\\n", "none", "nan", "nat", "na", "n/a"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,6 +145,11 @@ def places_called(wanted: str, names: Sequence[str]) -> list[int]:
 
 def spelling(cell: Cell) -> str:
     return cell.spelling if isinstance(cell, NotText) else cell or ""
+
+
+def number_in(cell: Cell) -> float | None:
+    text = unicodedata.normalize("NFKC", spelling(cell)).strip().replace(",", ".").replace("−", "-")
+    return float(text) if len(text) <= 100 and _DECIMAL.fullmatch(text) else None
 
 
 def shown(cell: Cell) -> str:

@@ -104,3 +104,9 @@ def test_a_description_and_a_date_are_found_by_name_and_can_be_left_out():
     assert (first.description, first.published_at) == (None, None)
     years = catalogue("id,year\n1,1939\n", columns="published_at=year")
     assert years.rows[0].published_at == at(1939, 1, 1)
+
+
+def test_a_point_that_may_stand_between_thousands_stops_the_import_until_the_type_is_given():
+    content = "id;title;stock\n1;Cap;1.200\n2;Mug;3\n"
+    assert refusal(catalogue, content, attributes="stock").startswith("line 2: stock '1.200' could")
+    assert catalogue(content, attributes="stock:number").rows[0].attributes == {"stock": 1.2}

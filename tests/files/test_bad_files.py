@@ -115,6 +115,7 @@ def test_a_long_number_that_a_sheet_could_not_keep_is_no_id():
         (gzip.compress(HEADER.encode() * 99)[:-12], "damaged or cut short"),
         (workbook(s=[["u", "i", 3]])[:-300], "locked, damaged or cut short"),
         (zipped({"README": HEADER}), "holds no data"),
+        (zipped({"ratings.csv.gz": gzip.compress(HEADER.encode())}), "packed again"),
         (b"PAR1\x15\x04", "damaged or locked Parquet file"),
         (b"%PDF-1.7", "is not text"),
         (HEADER.encode("utf-16-le"), "is not text"),

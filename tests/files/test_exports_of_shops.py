@@ -96,3 +96,19 @@ def test_with_names_alone_the_anonymous_are_not_one_user():
     content = "reviewer_name,product_id,rating\nAda,hat,5\nAnonymous,hat,1\n"
     assert refusal(ratings, content).startswith("line 3: user 'Anonymous'")
     assert ratings(content, columns="user=reviewer_name").user_ids == ["Ada", "Anonymous"]
+
+
+def test_shopifys_sku_of_digits_loses_its_apostrophe_and_a_description_its_styles():
+    content = SHOPIFY.replace("H-S", "'0012").replace("<p>", "<style>p{color:red}</style><p>")
+    small = catalogue(content, columns="item=Variant SKU").rows[0]
+    assert (small.item_id, small.description) == ("0012", "Warm & soft")
+
+
+def test_woocommerces_stock_below_zero_is_a_number():
+    rows = catalogue("ID,Name,Stock\n1,Cap,'-2\n2,Mug,5\n3,Hat,0\n", attributes="stock").rows
+    assert [row.attributes["stock"] for row in rows] == [-2, 5, 0]
+
+
+def test_a_refund_in_woocommerces_table_of_order_lines_is_a_return():
+    content = "order_id,product_id,customer_id,product_qty\n7,44,3,1\n8,44,3,-1\n"
+    assert [row[2] for row in events(content, event_type="purchase").rows] == ["purchase", "return"]

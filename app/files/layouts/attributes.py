@@ -5,18 +5,20 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 from app.domain.attributes import LARGEST_NUMBER, AttributeChanges, check_attributes, check_name
 from app.domain.errors import BadFile, InvalidInput
 from app.domain.progress import unwatched
+from app.files.guard import unguarded
 from app.files.layouts import categories
 from app.files.layouts.cells import TRUTH, read_text
 from app.files.report import BadCell
-from app.files.table import Cell, NotText, Table, give_way, listed, shown, spelling
+from app.files.table import NO_VALUE, Cell, NotText, Table, give_way, listed, shown, spelling
 
 _TYPES = NUMBER, BOOLEAN, LIST, TEXT = "number", "boolean", "list", "text"
 _TRUTH_WORDS = ("true", "false", "yes", "no", "t", "f")
-_NO_VALUE = ("", "-", "null", "none", "nan", "na", "n/a", "#n/a", "\\n")
+_NO_VALUE = NO_VALUE | {"#n/a"}
 _CURRENCY = re.compile(r"^[$€£¥₹] ?| ?[$€£¥₹]$")
 # By decimal mark. With a zero in front, as in a postcode, digits are text.
 _NUMBERS = {
@@ -26,6 +28,7 @@ _NUMBERS = {
     )
     for mark, group in (".,", ",.")
 }
+_mistake = partial(BadFile, "bad_option", at="--attributes")
 
 
 class AttributeReader:
@@ -61,7 +64,7 @@ class AttributeReader:
                 break
             for row in () if table.exact else table.filled(batch):
                 for role, column in self._columns.items():
-                    column.see(batch.lines[row], spelling(batch.columns[role][row]).strip())
+                    column.see(batch.lines[row], unguarded(spelling(batch.columns[role][row])))
             give_way()
         for role, column in self._columns.items():
             if role not in table.columns.places and (header or not table.exact):
@@ -97,12 +100,15 @@ class _Column:
         self._lists |= "|" in text or categories.bracketed(text) is not None
         if marks := [mark for mark in self._marks if _number(text, mark) is not None]:
             self._marks, self._numbers = marks, self._numbers + 1
-            self._first.setdefault("comma" if "," in text else "number", (line, text))
+            self._first.setdefault("," if "," in text else "." if "." in text else "", (line, text))
         else:
             self._others, self._codes = self._others + 1, self._codes or text.isdigit()
             self._first.setdefault("other", (line, text))
 
     def settle(self) -> None:
+        if self.type is None and not self._others and len(self._marks) > 1 and "." in self._first:
+            cause = "could have a decimal point or one between thousands, and no row settles it"
+            raise self._doubt(".", cause, f"for a decimal one, add --attributes {self.name}:number")
         if self.type is None and not self._others:
             self.type = NUMBER if self._numbers else TEXT
         elif self.type is None:
@@ -111,9 +117,9 @@ class _Column:
                 cure = f"give the type with --attributes {self.name}:text or {self.name}:number"
                 raise self._doubt("other", "is no number, but most of its column is", cure)
             self.type = BOOLEAN if self._truths else LIST if self._lists else TEXT
-        if self.type == NUMBER and len(self._marks) > 1 and "comma" in self._first:
+        if self.type == NUMBER and len(self._marks) > 1 and "," in self._first:
             cause = "could have a decimal comma or one between thousands, and no row settles it"
-            raise self._doubt("comma", cause, "write numbers with a point and no comma")
+            raise self._doubt(",", cause, "write numbers with a point and no comma")
 
     def read(self, cell: str | NotText, exact: bool) -> object:
         """An empty cell gives None, which removes the attribute."""
@@ -139,10 +145,6 @@ class _Column:
         line, text = self._first[sort]
         cause = f"{self.name} {shown(text)} {cause}"
         return BadFile("attribute_type", cause, "correct it", cure, at=line)
-
-
-def _mistake(cause: str, *cures: str) -> BadFile:
-    return BadFile("bad_option", cause, *cures, at="--attributes")
 
 
 def _number(text: str, mark: str) -> float | None:

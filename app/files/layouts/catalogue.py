@@ -31,6 +31,9 @@ _CHUNK_ITEMS = 5_000
 _REMEMBERED_CATEGORIES = 10_000
 _FIELDS = attrgetter(*(field.name for field in fields(ItemUpdate)))
 _NUL, _CONTROL = re.compile("\0"), re.compile(f"[{CONTROL_CHARACTERS}]")
+_MARKUP = re.compile(r"(?i)<style[^<>]*>[^<]*|<[^<>]*>")
+# How Shopify keeps a spreadsheet from taking a SKU for a number.
+_MARKED_DIGITS = re.compile(r"'([0-9]+)")
 _YEAR_OR_DATE = re.compile(r"\s*(\d{4}(\.0)?|\d+[-/.]\w+[-/.]\d+)\s*")
 # MovieLens 100K's u.item ends in one 0 or 1 for each of these, after a flag for "unknown".
 _FLAGS = (
@@ -135,6 +138,8 @@ class Catalogue(Layout[list[ItemUpdate]]):
         rows = {}
         for index, line in enumerate(batch.lines):
             row = batch.row(index)
+            if digits := _MARKED_DIGITS.fullmatch(spelling(row["item"])):
+                row["item"] = digits[1]
             if not row["product"] or row["product"] != self._product.get("product"):
                 rows[line] = self._product = row
             elif row["item"]:
@@ -199,7 +204,7 @@ class Catalogue(Layout[list[ItemUpdate]]):
         if isinstance(cell, NotText) and (parts := categories.bracketed(cell.spelling)) is not None:
             return "\n".join(parts)
         if isinstance(cell, str) and self._is_html:
-            return " ".join(html.unescape(re.sub("<[^<>]*>", " ", cell)).split())
+            return " ".join(html.unescape(_MARKUP.sub(" ", cell)).split())
         return cell
 
     def _text(self, cell: Cell, role: str, length: int) -> str | None:

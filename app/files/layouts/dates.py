@@ -18,19 +18,17 @@ from app.domain.errors import BadFile
 from app.domain.formats import DateOrder
 from app.domain.times import DAY, MILLISECONDS_FROM, NO_TIME, SECOND
 from app.files.report import BadCell
-from app.files.table import Cell, Table, give_way, shown, spelling
+from app.files.table import NO_VALUE, Cell, Table, give_way, shown, spelling
 
 # A spreadsheet's day numbers for 1 January 1970 and 1990.
 _SERIAL_EPOCH, _FIRST_SERIAL = 25_569, 32_874
-_NO_VALUE = {"", "-", "null", "\\n", "none", "nan", "nat", "na", "n/a"}
-_NO_VALUE |= {"0000-00-00", "0000-00-00 00:00:00"}  # MySQL's
+_NO_VALUE = NO_VALUE | {"0000-00-00", "0000-00-00 00:00:00"}  # MySQL's
 _UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 _UNITS_FROM = [MILLISECONDS_FROM * 1_000**step for step in range(3)]
 _MICROSECONDS = np.array([SECOND, 1_000, 1])
 
 _NUMBER = re.compile(r"-?[0-9]{1,20}(?:[.,][0-9]{1,20})?(?P<exponent>e\+?[0-9]{1,2})?")
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:|$)|[0-9]{8}T")
-_UNIX_COLUMN = re.compile(r"(?:[0-9]{1,16}\n)++")
 _ISO_COLUMN = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?\n)++", re.ASCII)
 _COMPACT = re.compile(r"(?:19[7-9]|20[0-9])[0-9][01][0-9][0-3][0-9]([0-9]{6})?")
 _CLOCK = re.compile(r"[ t](\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)?")
@@ -105,9 +103,9 @@ class TimeReader:
         """The two commonest columns, without a call for each cell: Unix times and ISO in UTC."""
         with suppress(TypeError, ValueError):  # a missing cell, or a day that does not exist
             column = "\n".join(cells) + "\n"  # type: ignore[arg-type]
-            if _UNIX_COLUMN.fullmatch(column) and self._unit == "unix":
+            if "".join(cells).encode().isdigit() and self._unit == "unix":  # type: ignore[arg-type]
                 moments: Int64s = np.fromstring(column, np.int64, sep="\n")
-                moments *= _MICROSECONDS[np.searchsorted(_UNITS_FROM, moments, "right")]
+                moments *= _MICROSECONDS[np.searchsorted(_UNITS_FROM[:2], moments, "right")]
             elif _ISO_COLUMN.fullmatch(column):
                 moments = np.array(column.replace("Z", "").splitlines(), "M8[us]").view(np.int64)
             else:

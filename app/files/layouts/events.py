@@ -72,7 +72,7 @@ EVENTS: Kind = Kind(
             *ranked("ecommercetransactionid order"),
             names(_ORDERS),
         ),
-        "quantity": ranked("quantity qty lineitemquantity itemquantity quantityrefund"),
+        "quantity": ranked("quantity qty lineitemquantity itemquantity productqty quantityrefund"),
         # Who it was, where the user is not signed in.
         "visitor": (*ranked(_TRACKED), *_BILLED),
     },

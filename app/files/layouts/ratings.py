@@ -1,7 +1,6 @@
 """A file of ratings."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,22 +18,16 @@ from app.files.layouts.names import EMAILS, ITEM, PEOPLE, THINGS, USER, names, t
 from app.files.layouts.pairs import Pairs
 from app.files.layouts.sorting import Sorter
 from app.files.report import BadCell
-from app.files.table import Batch, Cell, Row, Table, plain, shown, spelling
+from app.files.table import Batch, Cell, Row, Table, number_in, plain, shown, spelling
 
-_DECIMAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 _REMEMBERED_RATINGS = 100_000
 _NAMES = names(PEOPLE, "name displayname") - {"username"}
 _NOBODY = re.compile(r"(?i)anonymous( user)?|guest|(a |verified )?(customer|buyer)")
 
 
-def _number(cell: Cell) -> float | None:
-    text = unicodedata.normalize("NFKC", spelling(cell)).strip().replace(",", ".").replace("−", "-")
-    return float(text) if len(text) <= 100 and _DECIMAL.fullmatch(text) else None
-
-
 def _resembles(cells: Sequence[str]) -> bool:
     cells = cells[0].split() if len(cells) == 1 else cells
-    third = _number("".join(cells[2:3]))
+    third = number_in("".join(cells[2:3]))
     return third is not None and abs(third) <= limits.SCALE_BOUND
 
 
@@ -95,7 +88,7 @@ class Ratings(Pairs[RatingRows]):
         except BadFile as error:
             if "from_scale" in error.options:
                 cells = {text for _, text in self._table.cells("rating")}
-                numbers = [number for number in map(_number, cells) if number is not None]
+                numbers = [number for number in map(number_in, cells) if number is not None]
                 error.facts["span"] = [min(numbers), max(numbers)]
             raise
 
@@ -129,17 +122,14 @@ class Ratings(Pairs[RatingRows]):
     def _value_in(self, cell: Cell) -> int:
         if not spelling(cell).strip():
             raise BadCell("the rating is missing", "fill it in or remove the row")
-        if (number := _number(cell)) is None:
+        if (number := number_in(cell)) is None:
             cures = "write one such as 4 or 4.5", "choose another column with --columns"
             raise BadCell(f"rating {shown(cell)} is not a number", *cures)
         value, source, scale = to_thousandths(number), self._source, self._scale
         if not source.low <= value <= source.high:
-            raise BadCell(
-                f"rating {shown(cell)} is off the scale {source}",
-                "correct it",
-                "set the scale of all ratings with --scale MIN MAX",
-                "convert the file with --from-scale MIN MAX",
-                code="off_scale",
-            )
+            rescale = ["set the scale of all ratings with --scale MIN MAX"] * (source is scale)
+            convert = "convert the file with --from-scale MIN MAX"
+            cause = f"rating {shown(cell)} is off the scale {source}"
+            raise BadCell(cause, "correct it", *rescale, convert, code="off_scale")
         stretch = (scale.high - scale.low) / (source.high - source.low)
         return scale.low + round((value - source.low) * stretch)

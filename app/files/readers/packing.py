@@ -39,6 +39,9 @@ def unpacked(path: Path, folder: Path, kind: Kind) -> tuple[Path, str]:
                 return path, ""
             member = archive.getinfo(_member(archive.namelist(), kind))
             _check(member.file_size, path.stat().st_size, limits.UNPACKED_BYTES)
+            if member.filename.endswith(".gz"):
+                cause = f"the zip holds {listed([member.filename])}, which is packed again"
+                raise BadFile("unreadable", cause, "unpack the zip, and import that file")
             path = _copied(archive.open(member), raw, folder / "unzipped")
             return path, f"{member.filename!r} in a zip: "
     except (*_DAMAGE, OSError, ValueError) as error:
