@@ -71,7 +71,9 @@ class Feed:
         """The live rows."""
         changes = Changes(self.mark, self.scale)
         for kind in KINDS:
-            if kind.learn and kind not in but:
+            if kind.load and kind not in but:
+                kind.load(changes, self.session)
+            elif kind.learn and kind not in but:
                 kind.learn(changes, kind.scan(self.session, live=True))
         for name, rows in (("ratings", changes.ratings), ("events", changes.events)):
             users, items = rows.users.max(initial=-1), rows.items.max(initial=-1)

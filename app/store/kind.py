@@ -69,6 +69,8 @@ class Kind:
     limited: bool = False
     # Merely serving lists writes such rows, so a database with no others is still empty.
     incidental: bool = False
+    # Does what `learn` would with all live rows, where there is a quicker way to read them.
+    load: Callable[[Changes, Session], None] | None = None
 
     @cached_property
     def columns(self) -> list[Column[Any]]:

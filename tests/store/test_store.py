@@ -14,6 +14,7 @@ from app.store.bulk import Merged, merge_ratings
 from app.store.feed import current_mark, read_feed
 from app.store.records.items import update_items
 from app.store.records.ratings import delete_rating, rate
+from app.store.removal import erase_user
 from app.store.scale import set_scale
 from app.store.transaction import transaction
 
@@ -133,6 +134,18 @@ def test_more_rows_than_one_statement_holds_come_back_whole(database):
     rows = [(f"u{n % 97}", f"i{n}", n - 5_000, n) for n in range(10_000)]
     write(database, *rows)
     assert stored(database) == {(user, item): (value, time) for user, item, value, time in rows}
+
+
+@pytest.mark.parametrize("erased", [["a"], ["b"], ["é"], ["a", "b", "é"]])
+def test_erased_users_are_read_with_no_id_in_their_places(database, erased):
+    user_ids = ["a", "b", "é"]
+    write(database, *((user_id, "x", 1_000, 1) for user_id in user_ids))
+    with transaction(database) as current:
+        for user_id in erased:
+            erase_user(current, user_id)
+    with read_feed(database) as feed:
+        found = list(feed.everything().users.items())
+    assert found == [(key, None if name in erased else name) for key, name in enumerate(user_ids)]
 
 
 def test_a_scale_that_would_strand_ratings_is_refused(database):

@@ -42,7 +42,8 @@ class IdOrder:
         new = sorted((k for k in range(len(self.ranks), len(deleted)) if not deleted[k]), key=id_of)
 
         def places_among(keys: Int32s) -> list[int]:
-            known = keys.data
+            if not len(known := keys.data):
+                return [0] * len(new)
             return [bisect_left(known, id_of(key), key=id_of) for key in new]
 
         among_recent = places_among(self._recent)
