@@ -1,4 +1,4 @@
-"""Generated ratings at 2.5 and 25 million: time, memory and latency. SIZES names other counts."""
+"""25 million generated ratings: time, memory and latency. SIZES names other counts."""
 
 import os
 import time
@@ -9,7 +9,7 @@ from app.engine.rating import FORMULAS
 from benchmarks.speed import generate, load, stage
 from benchmarks.speed.report import show
 
-SIZES = [int(size) for size in os.environ.get("SIZES", "2_500_000 25_000_000").split()]
+SIZES = [int(size) for size in os.environ.get("SIZES", "25_000_000").split()]
 
 
 def traffic_for(count):
@@ -47,14 +47,12 @@ def refresh_beside_writes(server, traffic):
     return time.perf_counter() - started
 
 
-def run(kind, url, count, path, folder):
-    traffic, (took, memory) = traffic_for(count), stage.command(url, "import", path)
-    show(f"{kind}, {count:,} ratings: import", took, "s")
-    show("  its peak memory", memory, "MB", at_most=3_000)
-    started = time.perf_counter()
+def serving(url, count, folder):
+    """`url` is a database with so many generated ratings, which has not been served yet."""
+    traffic, started = traffic_for(count), time.perf_counter()
     with stage.served(url, folder, settled=False) as server:
         show("  first start, with no snapshot", time.perf_counter() - started, "s")
-        show("  refresh, beside writes", refresh_beside_writes(server, traffic), "s")
+        show("  refresh, beside writes", refresh_beside_writes(server, traffic), "s", at_most=130)
         latencies(server, traffic)
         show(
             "  memory while serving",
@@ -76,7 +74,10 @@ def main(folder):
     for count in SIZES:
         generate.write(count, path := folder / "ratings.csv")
         for kind, new_database in stage.databases(folder):
-            run(kind, new_database(), count, path, folder)
+            took, memory = stage.command(url := new_database(), "import", path)
+            show(f"{kind}, {count:,} ratings: import", took, "s")
+            show("  its peak memory", memory, "MB", at_most=3_000)
+            serving(url, count, folder)
 
 
 if __name__ == "__main__":
