@@ -22,13 +22,21 @@ def lists_answer(client, user):
     return False
 
 
-def memory(pid):
-    """Of the service and its helpers together, in MB."""
+def with_helpers(pid, read):
     service, total = psutil.Process(pid), 0
     for process in (service, *service.children()):
         with suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
-    return total / 1e6
+            total += read(process)
+    return total
+
+
+def memory(pid):
+    return with_helpers(pid, lambda process: process.memory_info().rss / 1e6)
+
+
+def cpu_seconds(pid):
+    """The last two of the four are those of children that have ended."""
+    return with_helpers(pid, lambda process: sum(process.cpu_times()[:4]))
 
 
 def measure(name, url, folder, user, command=SERVE):
@@ -41,6 +49,7 @@ def measure(name, url, folder, user, command=SERVE):
             time.sleep(0.1)
         seconds = time.perf_counter() - started
         show(f"{name}: until default lists answer", seconds, "s", at_most=TARGET_SECONDS)
+        show(f"{name}: CPU until then", cpu_seconds(pid), "s")
         while not waits or not client.is_ready():
             asked = time.perf_counter()
             client.recommend(user)
@@ -50,14 +59,14 @@ def measure(name, url, folder, user, command=SERVE):
         show(f"{name}: until everything does", time.perf_counter() - started, "s")
         show(f"{name}: p99 of a default list in between", p99(waits), "ms")
         show(f"{name}: peak memory, with the helpers", peak, "MB")
-        show(f"{name}: CPU, with the helpers", sum(psutil.Process(pid).cpu_times()[:4]), "s")
+        show(f"{name}: CPU in all", cpu_seconds(pid), "s")
         server.process.terminate()  # So that the demo removes its shop.
         with suppress(subprocess.TimeoutExpired):
             server.process.wait(10)
 
 
 def main(folder):
-    measure("the demo", "", folder, "nobody", [*COMMAND, "demo"])
+    measure("the demo", "", folder, "shopper-1", [*COMMAND, "demo"])
     data = stage.DataSet.named("ml-1m")
     for kind, new_database in stage.databases(folder):
         measure(f"{kind}, empty", new_database(), folder, "nobody")

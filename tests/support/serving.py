@@ -23,12 +23,24 @@ SERVE = [*COMMAND, "serve", "--no-key"]
 UVICORN = [sys.executable, "-m", "uvicorn", "app.main:app"]
 
 
+class _Application:
+    """Building the routes is half the cost of a test's server, so a free one is used again."""
+
+    def __init__(self, make_app):
+        self.site, self.failures = None, []
+        self.app = make_app(lambda: self.site, Start(self.failures.append))
+
+
+_free = []
+
+
 @contextmanager
 def serving(database_url, cache_dir, make_app=create_app, **settings):
     """Gives a client, with the site behind it as `client.service`."""
-    settings, failures = {"no_key": True, **settings}, []
+    settings = {"no_key": True, **settings}
     service = Site(Settings(database_url=database_url, cache_dir=cache_dir, **settings))
-    app = make_app(lambda: service, Start(failures.append))
+    made = _free.pop() if make_app is create_app and _free else _Application(make_app)
+    made.site, app, failures = service, made.app, made.failures
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", proxy_headers=False))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -45,6 +57,9 @@ def serving(database_url, cache_dir, make_app=create_app, **settings):
         finally:
             server.should_exit = True
             thread.join()
+    if make_app is create_app:
+        made.site = app.state.running = None
+        _free.append(made)
 
 
 def environment(database_url, **settings):
