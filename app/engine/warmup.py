@@ -87,7 +87,8 @@ def _list_by_ratings() -> None:
 
 def _read_text() -> None:
     catalogue = Catalogue().updated(_records("all"))
-    Texts.of(NO_TEXT_TABLES, catalogue).refreshed(catalogue)
+    texts = Texts.of(NO_TEXT_TABLES, catalogue).refreshed(catalogue)
+    likeness(texts.index, _ROWS.items[:1], _ROWS.items[:1])  # As the fit of a larger site does.
 
 
 def _list_by_text() -> None:
@@ -137,7 +138,6 @@ def _find_similar() -> None:
     rating = replace(_ROWS[:1], items=_ROWS.items[:1] + _SIZE)
     later = model.after(replace(_NOTHING, items=unlinked, ratings=rating))
     recommend(later, ListQuery(similar_to="new"))
-    likeness(model.texts.index, _ROWS.items[:1], _ROWS.items[:1])
 
 
 def _use_formula(name: str, cell_bytes: int) -> None:

@@ -140,11 +140,13 @@ def test_the_default_works_first_and_the_rest_is_told_to_come_back(sqlite_url, t
     with closing(Process(sqlite_url, tmp_path / "log", command=command)) as server:
         api = server.client
         assert eventually(readiness, 120)["compiling"]
-        for some in (pairs[:9], pairs):
+        # Few enough that each write brings its own fit.
+        for some in (pairs[:9], pairs[:900]):
             api.rate([pair | {"rating": rng.randint(1, 5)} for pair in some])
             api.refresh()
             check_default_lists(api)
-        api.ok("PUT", "/items/1", {"title": "red hat", "categories": ["hats"]})
+        for item in range(80):
+            api.ok("PUT", f"/items/{item}", {"title": f"hat {item % 7}", "categories": ["hats"]})
         for some in (pairs[:9], pairs):
             api.record([pair | {"type": rng.choice(["view", "purchase"])} for pair in some])
         api.ok("DELETE", "/users/2")

@@ -1,7 +1,7 @@
 """Getting the kernels ready: from the cache, and else first those that default lists need.
 
 One thread runs the stages of the warm-up. Until it is through, no other loads or compiles a kernel:
-a request is refused, and background work waits.
+a request is refused, and background work waits until its kernel is there.
 """
 
 import threading
@@ -18,6 +18,8 @@ from app.engine.model import Model
 from app.engine.warmup import STAGES, stages_needed
 from app.service.compiling.collector import seldom_collecting
 from app.service.compiling.helpers import Helpers
+
+POLL_SECONDS = 0.1
 
 _this_thread = threading.local()
 
@@ -59,6 +61,7 @@ class _Run:
         self.usable, self.finished, self.helpers = Future[None](), Future[None](), Helpers()
         # The one under way, counted from 0, and so also how many are done.
         self.stage = 0
+        self._loaded = set[Path]()
         self._thread = threading.Thread(target=self._work, name="compiler", daemon=True)
         Kernel.guard = self._guard
         self._thread.start()
@@ -87,13 +90,15 @@ class _Run:
                     "this needs a kernel that is still being compiled, as it is for a minute or so "
                     "after the first start; try again"
                 )
-            wait([self.finished])
+            while file not in self._loaded and not wait([self.finished], POLL_SECONDS).done:
+                pass
         elif not is_stored(file):
             if self.stage and not self.usable.done():
                 self.usable.set_result(None)
             # What they leave undone is then compiled here.
             self.helpers.wait_for(self.stage)
         yield
+        self._loaded.add(file)
 
 
 _UNGUARDED = Kernel.guard
