@@ -1,5 +1,7 @@
 """The `slopeone` command. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -43,6 +45,8 @@ def _options(
 
 
 def main() -> None:
+    # Python's last collections would spend a tenth of a second on the libraries' objects.
+    atexit.register(gc.freeze)
     try:
         cli(prog_name="slopeone")
     except Refusal as refusal:
