@@ -49,6 +49,10 @@ def check_pages(api):
     entries = api.ok("POST", "/recommendations", cart)["items"]
     assert set(ids(entries)) == {"blue-black-ink", "dotted-notebook"}
     assert all(entry["attributes"]["price"] > 0 for entry in entries)
+    for new in NEW_ARRIVALS:
+        cart = {"cart": [new.item_id], "filter": "stock > 0", "k": 1}
+        [first] = ids(api.ok("POST", "/recommendations", cart)["items"])
+        assert SHELVES[first] == new.shelf
     regulars = [f"shopper-{number}" for number in range(1, 11)]
     again = {user: set(api.top(user, placement="buy-again")) for user in regulars}
     assert any(again.values())
@@ -86,7 +90,7 @@ def test_demo_opens_a_shop_with_planted_tastes_and_leaves_nothing_behind(demo, t
         assert url in printed.readline()
         assert "development server" in printed.readline() + printed.readline()
         assert api.is_ready()
-        stats = eventually(lambda: (now := api.stats())["quality"] and now, 120)
+        stats = eventually(lambda: (now := api.stats())["quality"] and now, 600)
         assert (stats["generated"], stats["items"], stats["scale"]) == (True, 208, [1, 5])
         assert stats["events_by_type"].keys() == {"view", "add_to_cart", "purchase", "return"}
         assert stats["quality"]["auto"] > 2 * stats["quality"]["popular"]

@@ -51,6 +51,9 @@ def completed(page: Page) -> None:
     if not scored.peaks.dot(telling):
         return
     ranker = fitted.ranker_for(CART) or cart_ranker(fitted.shape)
+    if not np.delete(scored.peaks * telling, request.lineup.text).any():
+        # Only their text speaks for these items. The fitted ranker has hardly met such a cart.
+        ranker = cart_ranker(fitted.shape)
     scores = logits(ranker, *describe(request, scored))
     if ranker.trained and fitted.timed:
         trends = scored.scores[request.lineup.signals.index(USUAL_SIGNAL)].clip(0, 1)
