@@ -1,5 +1,6 @@
 """Between them, these run every shell block of the guide as written."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -32,8 +33,12 @@ def test_guide_leads_from_the_demo_to_a_shop_that_outlives_it(checkout, tmp_path
     done = run_blocks(
         blocks, free_port(), checkout, other_ports={8080: free_port()}, variables=variables
     )
-    [listed] = [block for block in done if "explain=true" in block.commands]
-    assert '"source":"personal"' in listed.output
+    recipes = [block for block in done if re.search("# (Home|The front page):", block.commands)]
+    assert len(recipes) == 3
+    for block in recipes:
+        asked = re.findall(r"^api (?!.*/predictions/)", block.commands, re.MULTILINE)
+        assert block.output.count('"items":[{') == len(asked)
+        assert '"notes"' not in block.output
 
 
 @pytest.mark.parametrize("language", CLIENTS)
