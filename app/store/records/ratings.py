@@ -12,6 +12,7 @@ from app.domain.changes import Changes
 from app.domain.experiments import RATING
 from app.domain.precedence import contest, is_last_of_run
 from app.domain.rows import ABSENT, CHUNK_ROWS, NO_ROWS, RatingRows
+from app.store.gathering import gathered
 from app.store.kind import ITEM, USER, Kind, record_table
 from app.store.names import ensure, ensure_each, find_each
 from app.store.outcomes import count_clicks, reach_goals
@@ -36,8 +37,7 @@ _table = record_table(
 
 
 def _learn(changes: Changes, pages: Iterable[Page]) -> None:
-    parts = [RatingRows.from_table(page) for page in pages]
-    changes.ratings = parts[0] if len(parts) == 1 else RatingRows.joined(parts)
+    changes.ratings = gathered(map(RatingRows.from_table, pages), NO_ROWS)
 
 
 def _merge(transaction: Transaction, rows: Page) -> None:
