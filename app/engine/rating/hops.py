@@ -14,8 +14,8 @@ from app.engine.hashing import holds, key_set
 from app.engine.scatter import add_at
 
 # The cost of an entry when walking users' lists, over that for items': without sides, and with.
-# Measured at 1 and at 25 million ratings.
-SCATTER_COST, SIDED_SCATTER_COST = 1.3, 0.8
+# Measured at 25 million ratings, where a wrong choice costs most.
+SCATTER_COST, SIDED_SCATTER_COST = 1.3, 0.3
 # And that of clearing one item's sum beforehand.
 CLEARING_COST = 0.2
 # Folding with sides: the cost of a source's rating, and of a user, over that of an entry when
