@@ -24,6 +24,8 @@ BIAS = WIDTH - 1
 SIDE_FEATURES = DIMENSIONS + 2
 # Ratings are taken this many at a time, so that a long list stays in the cache.
 CHUNK = 256
+# While one rating is read, the vectors of the one so many places on are fetched.
+_AHEAD = 12
 
 
 class ItemMeans(NamedTuple):
@@ -114,6 +116,9 @@ def solve(
         for i in range(WIDTH):
             uncertainty[i] = 0
         for at in range(size):
+            ahead = rows[min(first + at + _AHEAD, len(rows) - 1)] * WIDTH
+            prefetch(vectors, ahead)
+            prefetch(variances, ahead)
             vector, variance = vectors[rows[first + at]], variances[rows[first + at]]
             for i in range(WIDTH):
                 block[i, at] = vector[i]

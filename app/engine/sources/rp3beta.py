@@ -82,11 +82,13 @@ def _walk(
     raters, found = by_item.size[item], 0
     stride, end = raters // MOST_RATERS + 1, by_item.start[item] + raters
     for at in range(by_item.start[item], end, stride):
-        if at + stride < end:
-            ahead = by_user.start[by_item.keys[at + stride]]
-            prefetch(by_user.keys, ahead)
-            prefetch(by_user.keys, ahead + LINE)
-            prefetch(by_user.strengths, ahead)
+        if at + 2 * stride < end:
+            prefetch(by_user.start, by_item.keys[at + 2 * stride])
+            prefetch(by_user.size, by_item.keys[at + 2 * stride])
+            ahead = by_item.keys[at + stride]
+            for line in range(0, min(by_user.size[ahead], MOST_ITEMS), LINE):
+                prefetch(by_user.keys, by_user.start[ahead] + line)
+                prefetch(by_user.strengths, by_user.start[ahead] + line)
         user = by_item.keys[at]
         first, size = by_user.start[user], by_user.size[user]
         step = size // MOST_ITEMS + 1
