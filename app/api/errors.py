@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 
 from app.api.access import Forbidden, Unauthorized
 from app.domain.errors import (
+    Changed,
     Conflict,
     Explained,
     InvalidInput,
@@ -96,12 +97,17 @@ class NotAllowed(Refusal):
 
 # The tags of a body that may be one object or many; they are no part of a field's place.
 ONE, MANY = _SHAPES = ("<one>", "<many>")
-_CURES = {"extra_forbidden": "there is no such field; check its spelling against /docs"}
+_CURES = {
+    "extra_forbidden": "there is no such field; check its spelling against /docs",
+    # Control characters are all that any field's pattern keeps out.
+    "string_pattern_mismatch": "it holds a control character, such as a tab or a NUL; remove that",
+}
 _STATUSES = {
     Unauthorized: 401,
     Forbidden: 403,
     NotFound: 404,
     NotAllowed: 405,
+    Changed: 412,
     Conflict: 409,
     TooLarge: 413,
     InvalidInput: 422,

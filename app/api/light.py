@@ -47,6 +47,8 @@ def handler(
         if body:
             arguments["body"] = await call.parse_body(body)
         answer = await endpoint(call, **arguments)
+        if isinstance(answer, Response):
+            return answer
         return Response(orjson.dumps(answer), media_type="application/json")
 
     return handle

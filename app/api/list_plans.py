@@ -45,11 +45,19 @@ class Plan:
 
 @lru_cache(maxsize=limits.PLACEMENTS)
 def plan_of(placement: Placement) -> Plan:
-    fields, outside = placement.fields(), Arm(FIRST_PLACEMENT + placement.key)
+    return _plan(placement.name, placement.fields(), Arm(FIRST_PLACEMENT + placement.key))
+
+
+def unsaved_plan(fields: dict[str, Any]) -> Plan:
+    """For a preview, whose lists count under no arm."""
+    return _plan("", {**fields, "experiment": 0}, Arm(FIRST_PLACEMENT))
+
+
+def _plan(placement: str, fields: dict[str, Any], outside: Arm) -> Plan:
     common, conditions = _split(fields["parameters"])
     if "variants" not in fields:
         return Plan(outside, [Version(outside, None, common, conditions)])
-    experiment, versions = Experiment(placement.name, fields["experiment"], fields), []
+    experiment, versions = Experiment(placement, fields["experiment"], fields), []
     for at, name in enumerate(experiment.names):
         own, further = _split(experiment.parameters[at])
         arm = Arm(outside.surface, experiment.number, at)

@@ -5,11 +5,12 @@ from typing import Any
 
 from app.api.errors import InvalidFields
 from app.api.list_parameters import TOO_DEEP, BodyParameters, Filters, Parameters
-from app.api.list_plans import given_in, plan_of, replaced
+from app.api.list_plans import Version, given_in, plan_of, replaced
 from app.api.scales import thousandths_on
 from app.domain import limits
 from app.domain.errors import InvalidInput
 from app.domain.filter_syntax import parse_filter
+from app.engine.algorithms import ALGORITHM_TABLE
 from app.engine.data.catalogue import Catalogue
 from app.engine.model import Model
 from app.engine.names import check_attribute, check_filter, did_you_mean
@@ -31,18 +32,41 @@ def query_for(
     plan, named = plan_of(placement), given_in(given)
     overridden = not plan.varied.isdisjoint(named) or bool(algorithm and "algorithm" in plan.varied)
     chosen = plan.version_for(user_id)
-    merged = replaced(chosen.parameters, named)
-    if merged.k + merged.offset > limits.LIST_DEPTH:
-        raise InvalidFields.at([part], f"with the placement's, {TOO_DEEP}")
-    query = _query(model, merged, user_id, algorithm or chosen.parameters.algorithm, with_body=True)
-    query.filters = (*chosen.conditions, *query.filters)
+    query = query_under(model, chosen, named, user_id, part)
+    query.algorithm = algorithm or query.algorithm
     query.arm = plan.outside if overridden or user_id is None else chosen.arm
     query.variant = None if overridden else chosen.name
     return query
 
 
+def query_under(
+    model: Model, version: Version, named: dict[str, Any], user_id: str | None, part: str
+) -> ListQuery:
+    """`named` are the request's own parameters, which join the stored ones."""
+    merged = replaced(version.parameters, named)
+    if merged.k + merged.offset > limits.LIST_DEPTH:
+        raise InvalidFields.at([part], f"with the placement's, {TOO_DEEP}")
+    query = _query(model, merged, user_id, version.parameters.algorithm, with_body=True)
+    query.filters = (*version.conditions, *query.filters)
+    return query
+
+
 def personal(query: ListQuery, default: str) -> ListQuery:
     query.algorithm = query.algorithm or (AUTO if query.cart else default)
+    return query
+
+
+def similar(query: ListQuery, item_id: str, default: str) -> ListQuery:
+    choices = query.algorithm, default, AUTO
+    query.algorithm = next(name for name in choices if name and ALGORITHM_TABLE[name].for_item)
+    query.similar_to = item_id
+    return query
+
+
+def together(query: ListQuery, item_id: str) -> ListQuery:
+    if not query.algorithm or ALGORITHM_TABLE[query.algorithm].is_personal:
+        query.algorithm = AUTO
+    query.cart, query.together = [item_id], True
     return query
 
 

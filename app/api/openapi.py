@@ -13,6 +13,7 @@ _MEANINGS = {
     403: "The key is read-only, or the service runs with no key and the caller is not local.",
     404: "There is no such item or placement.",
     409: "It would destroy or strand what is stored.",
+    412: "What is stored no longer has the `ETag` that `If-Match` names.",
     413: "The body is too large.",
     422: "The input is wrong; `detail` says where, and what to do.",
     431: "The address or the headers are too long.",

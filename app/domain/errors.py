@@ -25,6 +25,10 @@ class Conflict(Refusal):
     """The request is sound, but would destroy or strand what is stored."""
 
 
+class Changed(Conflict):
+    """The request was meant for a record as it no longer is."""
+
+
 class Unavailable(Refusal):
     """The service cannot do this now; the same request may work in a moment."""
 

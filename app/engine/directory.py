@@ -66,8 +66,10 @@ def users(model: Model, window: Window[int]) -> Rows[User, int]:
     return Rows(rows, (counts.item(keys[end - 1]), keys[end - 1]) if keys[end:] else None)
 
 
-def items(model: Model, text: str, hidden: bool | None, window: Window[str]) -> Rows[Item, str]:
-    """Those with every word: an exact id first, then by their ratings and events, then by id."""
+def items(
+    model: Model, text: str, hidden: bool | None, window: Window[str]
+) -> tuple[Rows[Item, str], int]:
+    """Those with every word, and how many: an exact id first, then by their counts, then by id."""
     catalogue, wanted = model.catalogue, model.existing.copy()
     counts = model.ratings.by_item.size + model.events.item_counts
     end = window.offset + window.limit
@@ -75,18 +77,19 @@ def items(model: Model, text: str, hidden: bool | None, window: Window[str]) -> 
         counts[exact] = np.iinfo(np.int32).max
     if hidden is not None:
         wanted &= catalogue.hidden == hidden
+    if text.strip():
+        keys = matching(catalogue, np.flatnonzero(wanted).tolist(), text)
+        wanted[:], wanted[keys] = False, True
+    total = int(np.count_nonzero(wanted))
     if window.after:
         count, item_id = window.after
         before = bisect_right(catalogue.by_id.data, item_id, key=catalogue.ids.__getitem__)
         places = np.zeros(len(catalogue), np.int32)
         places[catalogue.by_id] = np.arange(len(catalogue.by_id))
         wanted &= _behind(counts, places, count, before - 1)
-    if text.strip():
-        keys = matching(catalogue, np.flatnonzero(wanted).tolist(), text)
-        wanted[:], wanted[keys] = False, True
     keys = best(counts.astype(np.float64), wanted, catalogue.id_rank, end + 1).tolist()
     last = (counts.item(keys[end - 1]), catalogue.ids[keys[end - 1]]) if keys[end:] else None
-    return Rows([describe(model, key) for key in keys[window.offset : end]], last)
+    return Rows([describe(model, key) for key in keys[window.offset : end]], last), total
 
 
 def categories(model: Model, window: Window[str]) -> Rows[Category, str]:

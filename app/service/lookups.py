@@ -53,7 +53,7 @@ async def users(site: Site, model: Model, window: Window[int]) -> Rows[directory
 
 async def search(
     site: Site, model: Model, text: str, hidden: bool | None, window: Window[str]
-) -> Rows[browsing.Item, str]:
+) -> tuple[Rows[browsing.Item, str], int]:
     return await site.executors.large_requests.run(directory.items, model, text, hidden, window)
 
 

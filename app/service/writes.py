@@ -1,6 +1,6 @@
 """Every write that a request can make. Each returns what it did, and its position."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from app.domain import limits
 from app.domain.errors import InvalidInput, TooLarge
 from app.domain.events import Event, check_room_for_types
 from app.domain.items import ItemUpdate
+from app.domain.tags import check_match, item_tag, placement_tag
 from app.service.site import Site
 from app.store import removal
 from app.store.recording import Recorded
@@ -70,6 +71,18 @@ async def update_items(site: Site, updates: Sequence[ItemUpdate]) -> int:
     return (await _run(site, lambda t: items.update_items(t, updates), len(updates)))[1]
 
 
+async def put_item(site: Site, update: ItemUpdate, tags: Collection[str] | None) -> int:
+    """With `tags`, only if the stored item has one of them."""
+
+    def put(current: Transaction) -> None:
+        if tags is not None:
+            stored = items.stored_item(current, update.item_id)
+            check_match(tags, item_tag(stored) if stored else None, "item")
+        items.update_items(current, [update])
+
+    return (await _run(site, put))[1]
+
+
 async def delete_item(
     site: Site, item_id: str, *, with_ratings: bool, with_events: bool
 ) -> tuple[bool, int]:
@@ -77,13 +90,23 @@ async def delete_item(
     return await _run(site, lambda t: removal.delete_item(t, item_id, **asked))
 
 
-async def put_placement(site: Site, name: str, fields: Mapping[str, object]) -> int:
+async def put_placement(
+    site: Site, name: str, fields: Mapping[str, object], tags: Collection[str] | None = None
+) -> int:
+    """With `tags`, only if the stored placement has one of them."""
+
+    def put(current: Transaction) -> None:
+        if tags is not None:
+            stored = placements.stored_document(current, name)
+            check_match(tags, placement_tag(stored) if stored else None, "placement")
+        placements.put_placement(current, name, fields)
+
     if len(orjson.dumps(fields)) > limits.PLACEMENT_BYTES:
         raise TooLarge(
             f"a placement may take at most {limits.PLACEMENT_BYTES:,} bytes as JSON; mark its "
             "items with an attribute, and filter on that"
         )
-    return (await _run(site, lambda t: placements.put_placement(t, name, fields)))[1]
+    return (await _run(site, put))[1]
 
 
 async def delete_placement(site: Site, name: str) -> tuple[bool, int]:

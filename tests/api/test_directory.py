@@ -11,6 +11,14 @@ def pages(api, path, **parameters):
         cursor = {"cursor": page["next_cursor"]}
 
 
+def test_a_search_counts_all_its_matches_on_every_page(sqlite_api):
+    items = [{"item_id": n, "title": "Love" if n < 5 else "War"} for n in range(8)]
+    sqlite_api.ok("POST", "/items", items)
+    first = sqlite_api.ok("GET", "/items", q="love", limit=3)
+    second = sqlite_api.ok("GET", "/items", q="love", limit=3, cursor=first["next_cursor"])
+    assert [(len(page["items"]), page["total"]) for page in (first, second)] == [(3, 5), (2, 5)]
+
+
 def test_cursors_and_offsets_go_through_everything_in_one_order(sqlite_api):
     api = sqlite_api
     api.rate(

@@ -42,6 +42,7 @@ BODIES = {
     "POST /items": {"json": [{"item_id": "X"}]},
     "PUT /items/{item_id}": {"json": {}},
     "PUT /placements/{name}": {"json": {}},
+    "POST /previews": {"json": {}},
     "POST /users/{user_id}/merge": {"json": {"from": "guest"}},
     "POST /imports": {"content": b"user,item,rating\na,X,3\n"},
     "DELETE /items/{item_id}": {"params": {"delete_ratings": True, "delete_events": True}},

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import Field, StrictBool, with_config
 from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
+from app.api.conditions import if_match, tagged
 from app.api.fields import (
     CLOSED,
     Attributes,
@@ -29,6 +30,7 @@ from app.api.routing import KeyedRoute
 from app.domain import limits
 from app.domain.errors import NotFound
 from app.domain.items import ItemUpdate
+from app.domain.tags import item_tag
 from app.domain.times import NO_TIME
 from app.engine import browsing, directory
 from app.engine.browsing import Item
@@ -88,6 +90,7 @@ class ItemDeletion(Closed):
 
 class Items(TypedDict):
     items: list[Item]
+    total: Annotated[int, Field(description="How many items match, on all pages together.")]
     next_cursor: str | None
 
 
@@ -100,13 +103,13 @@ class Spread(TypedDict):
     spread: list[browsing.Bar]
 
 
-@router.put("/items/{item_id}", **needs(Access.FULL, 413))
+@router.put("/items/{item_id}", **needs(Access.FULL, 412, 413))
 @hot
 async def put_item(
     call: Call, item_id: TextId, body: Annotated[ItemFields, Body(examples=[_EXAMPLE])]
 ) -> Written:
-    """Create or change an item."""
-    return {"position": await writes.update_items(call.site, [_update(item_id, body)])}
+    """Create or change an item. With `If-Match`, only if it still has that `ETag`."""
+    return {"position": await writes.put_item(call.site, _update(item_id, body), if_match(call))}
 
 
 @router.post("/items", **needs(Access.FULL, 413))
@@ -122,8 +125,8 @@ async def post_items(call: Call, body: NewItems) -> Written:
 async def search_items(call: Call, query: Annotated[Search, Query()]) -> Items:
     """Search, hidden items too: an exact id first, then those with most ratings and events."""
     model = await call.site.model(query.min_position)
-    rows, last = await lookups.search(call.site, model, query.q, query.hidden, query.window(str))
-    return {"items": rows, "next_cursor": cursor_after(last)}
+    found, total = await lookups.search(call.site, model, query.q, query.hidden, query.window(str))
+    return {"items": found.rows, "total": total, "next_cursor": cursor_after(found.last)}
 
 
 @router.get("/categories", **needs(Access.READ))
@@ -134,12 +137,13 @@ async def list_categories(call: Call, query: Annotated[ManyAtOnce, Query()]) -> 
     return {"items": rows, "next_cursor": cursor_after(last)}
 
 
-@router.get("/items/{item_id}", **needs(Access.READ, 404))
+@router.get("/items/{item_id}", response_model=Item, **needs(Access.READ, 404))
 @hot
-async def get_item(call: Call, item_id: TextId, query: Annotated[Read, Query()]) -> Item:
-    """An item, with the number and the mean of its ratings."""
+async def get_item(call: Call, item_id: TextId, query: Annotated[Read, Query()]) -> Response:
+    """An item, with the number and the mean of its ratings. The `ETag` is of its entry."""
     model = await call.site.model(query.min_position)
-    return browsing.describe(model, _key(model, item_id))
+    key = _key(model, item_id)
+    return tagged(browsing.describe(model, key), item_tag(model.catalogue.record(key)))
 
 
 @router.get("/items/{item_id}/spread", **needs(Access.READ, 404))

@@ -15,16 +15,15 @@ from app.api.fields import (
 )
 from app.api.light import hot
 from app.api.list_parameters import ListRequest, PersonalFilters, SharedFilters, SimilarFilters
-from app.api.list_queries import personal, query_for
+from app.api.list_queries import personal, query_for, similar, together
 from app.api.openapi import needs
 from app.api.routing import KeyedRoute
 from app.domain import times
 from app.domain.list_ids import Arm, Route
-from app.engine.algorithms import ALGORITHM_TABLE, LATEST, POPULAR, TRENDING
+from app.engine.algorithms import LATEST, POPULAR, TRENDING
 from app.engine.model import Model
 from app.engine.notes import notes_on
 from app.engine.pipeline import Entry
-from app.engine.predictions import AUTO
 from app.engine.query import ListQuery
 from app.service import reads
 
@@ -74,9 +73,7 @@ async def get_similar(
     """An item's neighbours. For an unknown item, `auto` gives popular ones."""
     model = await call.site.model(query.min_position)
     wanted = query_for(model, query, query.user_id, query.algorithm)
-    choices = wanted.algorithm, call.site.settings.algorithm, AUTO
-    wanted.algorithm = next(name for name in choices if name and ALGORITHM_TABLE[name].for_item)
-    wanted.similar_to = item_id
+    wanted = similar(wanted, item_id, call.site.settings.algorithm)
     answer = await _answer(call, model, wanted, Route.SIMILAR)
     answer["item_id"] = item_id
     return answer
@@ -89,10 +86,7 @@ async def get_together(
 ) -> ItemList:
     """What goes in the same order as an item or, on a site with no orders, the same visit."""
     model = await call.site.model(query.min_position)
-    wanted = query_for(model, query, query.user_id, None)
-    if not wanted.algorithm or ALGORITHM_TABLE[wanted.algorithm].is_personal:
-        wanted.algorithm = AUTO
-    wanted.cart, wanted.together = [item_id], True
+    wanted = together(query_for(model, query, query.user_id, None), item_id)
     answer = await _answer(call, model, wanted, Route.TOGETHER)
     answer["item_id"] = item_id
     return answer
@@ -133,13 +127,14 @@ async def _for_anyone(call: Call, filters: SharedFilters, algorithm: str, route:
 
 async def _answer(call: Call, model: Model, query: ListQuery, route: Route) -> ItemList:
     items, arm = await reads.make_list(call.site, model, query), query.arm or _ARMS[route]
+    counts = call.header_values.get(b"x-slopeone-preview") != b"true"
     answer: ItemList = {
         "user_id": query.user_id,
         "algorithm": query.algorithm,
         "position": model.mark.position,
         "refreshed_at": _format_time(model.refreshed_at),
         "items": items,
-        "list_id": call.site.tally.serve(arm, query.user_id, model.mark.position),
+        "list_id": call.site.tally.serve(arm, query.user_id, model.mark.position) if counts else "",
     }
     if query.variant:
         answer["variant"] = query.variant

@@ -2,27 +2,31 @@
 
 from typing import Annotated, Any, NotRequired, Self
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import Field, model_validator
 from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
+from app.api.conditions import if_match, tagged
 from app.api.errors import InvalidFields
 from app.api.fields import Closed, Deleted, Read, TextId, Written
 from app.api.light import hot
 from app.api.list_parameters import TOO_DEEP, StoredParameters
-from app.api.list_plans import given_in, replaced
-from app.api.list_queries import check_names
+from app.api.list_plans import given_in, replaced, unsaved_plan
+from app.api.list_queries import check_names, personal, query_under, similar, together
 from app.api.openapi import needs
 from app.api.routing import KeyedRoute
 from app.api.scales import thousandths_on
 from app.domain import limits
 from app.domain.errors import NotFound
 from app.domain.placements import Placement
+from app.domain.tags import placement_tag
 from app.engine.model import Model
 from app.engine.names import did_you_mean
-from app.service import writes
+from app.engine.notes import notes_on
+from app.engine.pipeline import Entry
+from app.service import reads, writes
 
 router = APIRouter(tags=["placements"], route_class=KeyedRoute)
 _EXAMPLE = {"parameters": {"k": 6, "category": ["Children"], "max_per": ["category:3"], "new": 1}}
@@ -76,13 +80,83 @@ class Placements(TypedDict):
     items: list[Named]
 
 
-@router.put("/placements/{name}", **needs(Access.FULL, 413))
+class Viewpoint(Read):
+    user_id: TextId | None = None
+    variant: TextId | None = Field(None, description="By default the control.")
+    similar: TextId | None = Field(None, description="An item, for the list of its `/similar`.")
+    together: TextId | None = Field(None, description="An item, for the list of its `/together`.")
+
+    @model_validator(mode="after")
+    def _one_list(self) -> Self:
+        if self.similar and self.together:
+            raise ValueError("give either similar or together")
+        return self
+
+
+class ListPreview(TypedDict):
+    algorithm: str
+    items: list[Entry]
+    notes: list[str]
+
+
+@router.put("/placements/{name}", **needs(Access.FULL, 412, 413))
 @hot
 async def put_placement(
     call: Call, name: TextId, body: Annotated[Definition, Body(examples=[_EXAMPLE])]
 ) -> Written:
-    """Store a list's parameters and variants, in place of any under this name."""
-    model = await call.site.model()
+    """Store a list's parameters and variants, in place of any under this name.
+
+    With `If-Match`, only if the stored placement still has that `ETag`.
+    """
+    fields = _document(await call.site.model(), body)
+    return {"position": await writes.put_placement(call.site, name, fields, if_match(call))}
+
+
+@router.post("/previews", **needs(Access.FULL, 413))
+@hot
+async def preview_placement(
+    call: Call,
+    query: Annotated[Viewpoint, Query()],
+    body: Annotated[Definition, Body(examples=[_EXAMPLE])],
+) -> ListPreview:
+    """The list that a placement would give, with reasons. Nothing is stored or counted."""
+    model, default = await call.site.model(query.min_position), call.site.settings.algorithm
+    versions = {one.name: one for one in unsaved_plan(_document(model, body)).versions}
+    if (version := versions.get(query.variant or body.control)) is None:
+        raise InvalidFields.at(["query", "variant"], "the body has no such variant")
+    wanted = query_under(model, version, {"explain": True}, query.user_id, "body")
+    if query.similar:
+        wanted = similar(wanted, query.similar, default)
+    else:
+        wanted = together(wanted, query.together) if query.together else personal(wanted, default)
+    items = await reads.make_list(call.site, model, wanted)
+    return {"algorithm": wanted.algorithm, "items": items, "notes": notes_on(model, wanted)}
+
+
+@router.get("/placements", **needs(Access.FULL))
+async def list_placements(call: Call, query: Annotated[Read, Query()]) -> Placements:
+    """All of them, by name."""
+    model = await call.site.model(query.min_position)
+    return {"items": [_named(model.placements[name]) for name in sorted(model.placements)]}
+
+
+@router.get("/placements/{name}", response_model=Named, **needs(Access.FULL, 404))
+async def get_placement(call: Call, name: TextId, query: Annotated[Read, Query()]) -> Response:
+    """The parameters that were put, with an `ETag`."""
+    placements = (await call.site.model(query.min_position)).placements
+    if name not in placements:
+        raise NotFound(f"there is no such placement{did_you_mean(name, placements)}")
+    return tagged(_named(placements[name]), placement_tag(placements[name].document))
+
+
+@router.delete("/placements/{name}", **needs(Access.FULL))
+async def delete_placement(call: Call, name: TextId) -> Deleted:
+    """Lists that name it are refused from then on."""
+    deleted, position = await writes.delete_placement(call.site, name)
+    return {"deleted": deleted, "position": position}
+
+
+def _document(model: Model, body: Definition) -> dict[str, Any]:
     fields: dict[str, Any] = {"parameters": _checked(model, body.parameters, "body", "parameters")}
     if body.variants:
         fields |= {"variants": {}, "control": body.control}
@@ -93,30 +167,7 @@ async def put_placement(
                 raise InvalidFields.at([*place], f"with the placement's, {TOO_DEEP}")
             parameters = _checked(model, variant.parameters, *place)
             fields["variants"][label] = {"share": variant.share, "parameters": parameters}
-    return {"position": await writes.put_placement(call.site, name, fields)}
-
-
-@router.get("/placements", **needs(Access.FULL))
-async def list_placements(call: Call, query: Annotated[Read, Query()]) -> Placements:
-    """All of them, by name."""
-    model = await call.site.model(query.min_position)
-    return {"items": [_named(model.placements[name]) for name in sorted(model.placements)]}
-
-
-@router.get("/placements/{name}", **needs(Access.FULL, 404))
-async def get_placement(call: Call, name: TextId, query: Annotated[Read, Query()]) -> Named:
-    """The parameters that were put."""
-    placements = (await call.site.model(query.min_position)).placements
-    if name not in placements:
-        raise NotFound(f"there is no such placement{did_you_mean(name, placements)}")
-    return _named(placements[name])
-
-
-@router.delete("/placements/{name}", **needs(Access.FULL))
-async def delete_placement(call: Call, name: TextId) -> Deleted:
-    """Lists that name it are refused from then on."""
-    deleted, position = await writes.delete_placement(call.site, name)
-    return {"deleted": deleted, "position": position}
+    return fields
 
 
 def _checked(model: Model, given: StoredParameters, *place: str) -> dict[str, Any]:

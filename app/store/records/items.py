@@ -88,6 +88,11 @@ def update_items(
     return len(changed)
 
 
+def stored_item(transaction: Transaction, item_id: str) -> ItemRecord | None:
+    rows = transaction.session.page(_BY_ID, wanted=as_json([item_id]))
+    return next(map(item_record, rows), None)
+
+
 def shown_items(transaction: Transaction) -> Iterator[str]:
     """The ids of those that are not hidden, listed or not."""
     for page in ITEMS.scan(transaction.session, live=False):

@@ -46,10 +46,13 @@ def put_placement(transaction: Transaction, name: str, fields: Mapping[str, Any]
     transaction.put(PLACEMENTS, [(key, name, as_json(fields))])
 
 
+def stored_document(transaction: Transaction, name: str) -> str | None:
+    return transaction.session.run(select(_table.c.document).where(_table.c.id == name)).scalar()
+
+
 def delete_placement(transaction: Transaction, name: str) -> bool:
     """Whether there was one."""
-    live = select(func.count()).where(PLACEMENTS.live, _table.c.id == name)
-    if not transaction.session.run(live).scalar_one():
+    if stored_document(transaction, name) is None:
         return False
     key = find(transaction, PLACEMENTS, [name])[name]
     set_experiment(transaction, FIRST_PLACEMENT + key, {})
