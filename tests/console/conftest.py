@@ -4,8 +4,11 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.console.steps import with_shortcuts
+from tests.support.client import event
 from tests.support.programs import require
 from tests.support.serving import serving
+from tests.support.shop import open_shop
 
 # Only a failure waits this long, so it can be generous to a busy machine.
 PATIENCE_MS = 60_000
@@ -26,15 +29,18 @@ SHELVES = {
 
 
 # Playwright runs an event loop in this thread, which must be gone before other tests start theirs.
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="package")
+def playwright():
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def browser(playwright):
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     require(program, "Chromium is not installed; get it with `apt-get install chromium`")
-    expect.set_options(timeout=PATIENCE_MS)
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=program, args=FLAGS) as running,
-    ):
+    with playwright.chromium.launch(executable_path=program, args=FLAGS) as running:
         yield running
 
 
@@ -74,7 +80,7 @@ def stocked(start):
     return lambda users=60, **settings: stock(start(**settings), users)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def shop(tmp_path_factory):
     """For tests that change nothing."""
     folder = tmp_path_factory.mktemp("shop")
@@ -82,24 +88,37 @@ def shop(tmp_path_factory):
         yield stock(api)
 
 
+@pytest.fixture(scope="package")
+def store(tmp_path_factory):
+    """With attributes and orders too. Its tests change only what they have made themselves."""
+    folder = tmp_path_factory.mktemp("store")
+    with serving(f"sqlite:///{folder}/store.db", folder) as api:
+        lines = [(user, f"i{user % 5 + step:02}") for user in range(20) for step in (0, 20)]
+        api.record([event(f"b{user}", item, "purchase", order_id=user) for user, item in lines])
+        yield open_shop(api)
+
+
+@pytest.fixture(scope="package")
+def context(browser):
+    permissions = ["clipboard-read", "clipboard-write"]
+    with browser.new_context(permissions=permissions, reduced_motion="reduce") as shared:
+        shared.set_default_timeout(PATIENCE_MS)
+        yield shared
+
+
 @pytest.fixture
-def page(browser, start):
+def page(context, start):
     """Fails the test on any error in the browser's console, or any request to another machine.
 
-    Chromium logs every refused request, so a test names those it means to cause in `page.refusals`.
+    Chromium logs every failed request, so a test names those it means to cause in `page.refusals`:
+    by their status, or as `net::` for those with no answer.
     """
-    permissions = ["clipboard-read", "clipboard-write"]
-    with browser.new_context(permissions=permissions, reduced_motion="reduce") as context:
-        context.set_default_timeout(PATIENCE_MS)
-        tab, errors = context.new_page(), []
-        tab.refusals, tab.requested = [], []
-        tab.visit = lambda api, view="": tab.goto(f"{str(api.base_url).rstrip('/')}/#/{view}")
-        tab.card = lambda name: tab.get_by_role("region", name=name, exact=True)
-        tab.button = lambda name: tab.get_by_role("button", name=name, exact=True)
+    with with_shortcuts(context.new_page()) as tab:
+        tab.refusals, tab.requested, errors = [], [], []
         tab.on("console", lambda line: line.type == "error" and errors.append(line.text))
         tab.on("pageerror", lambda error: errors.append(str(error)))
         tab.on("request", lambda request: tab.requested.append(request.url))
         yield tab
-    expected = [f"responded with a status of {status}" for status in tab.refusals]
+    expected = [one if one == "net::" else f"with a status of {one}" for one in tab.refusals]
     assert [error for error in errors if not any(text in error for text in expected)] == []
     assert [url for url in tab.requested if not url.startswith("http://127.0.0.1:")] == []

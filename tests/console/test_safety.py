@@ -8,17 +8,12 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
+from tests.console.steps import KEYS, press, sign_in
 from tests.support.client import path
 from tests.support.programs import require
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 AWKWARD = "a/b?c#d&e+f %41 '; touch pasted; ' \"$(touch pasted)\" `touch pasted` \\ !! é\u202e{1,2}"
-KEYS = {"api_key": "full-s3cret", "read_api_key": "read-s3cret"}
-
-
-def sign_in(page, key):
-    page.get_by_label("API key").fill(key)
-    page.keyboard.press("Enter")
 
 
 def copied(page):
@@ -55,18 +50,27 @@ def test_markup_in_ids_titles_and_categories_stays_text(page, stocked):
     shop.ok("PUT", "/items/tent", {"title": MARKUP})
     rated = [MARKUP, "tent", "stove", "lantern", "kettle"]
     shop.rate([{"user_id": MARKUP, "item_id": item, "rating": 5} for item in rated])
+    variants = {MARKUP: {"share": 1}, "other": {"share": 1}}
+    shop.ok("PUT", path("placements", MARKUP), {"variants": variants})
     query = urlencode({"id": MARKUP})
-    views = {"try": "Rate items", "user": "Most active", f"user?{query}": "Their list"}
-    views |= {"item": "Catalogue", f"item?{query}": "Neighbours"}
+    views = {"try": "Find items", "user": "Most active", f"user?{query}": "Their list"}
+    views |= {"item": "Catalogue", f"item?{query}": "Similar"}
+    views |= {"placements": "Stored", f"placements?{query}": "Rules"}
+    views |= {"results": "By placement", f"results?{query}": "Experiment 1"}
     for view, card in views.items():
         page.visit(shop, view)
         expect(page.card(card)).to_contain_text(MARKUP)
         expect(page.locator("main img, main b")).to_have_count(0)
 
 
-def test_key_is_asked_for_and_kept_for_the_tab_only(page, stocked):
+def test_key_is_asked_for_also_after_a_click_on_the_logo_and_kept_for_the_tab_only(page, stocked):
     api, page.refusals = stocked(**KEYS), [401]
-    page.visit(api)
+    page.visit(api, "overview")
+    expect(page.get_by_label("API key")).to_be_visible()
+    with page.expect_response("**/stats"):
+        page.get_by_role("link", name="slopeone").click()
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    expect(page.get_by_role("alert")).to_have_count(0)
     sign_in(page, "wrong ключ")
     expect(page.get_by_role("alert")).to_contain_text("does not know that key")
     sign_in(page, KEYS["api_key"])
@@ -84,11 +88,11 @@ def test_read_only_key_opens_try_it_and_items_without_editing(page, stocked):
     api, page.refusals = stocked(**KEYS), [401, 403]
     page.visit(api)
     sign_in(page, KEYS["read_api_key"])
-    page.card("Rate items").get_by_role("button", name="5 stars").first.click()
+    page.card("Find items").get_by_role("button", name="5 stars").first.click()
     expect(page.card("Auto")).to_contain_text("Because of")
     assert "$SLOPEONE_READ_API_KEY" in copied(page)
     page.visit(api, "item?id=tent")
-    expect(page.card("Neighbours")).to_contain_text("Stove")
+    expect(page.card("Similar")).to_contain_text("Stove")
     expect(page.button("Save")).to_have_count(0)
     page.get_by_role("link", name="Users").click()
     page.button("Use another key").click()
@@ -113,9 +117,9 @@ def test_copied_commands_work_whatever_an_id_holds_and_leave_out_the_key(page, s
     page.visit(api, f"user?{urlencode({'id': AWKWARD})}")
     assert answers("Their list")[1]["user_id"] == AWKWARD
     page.visit(api, f"item?{urlencode({'id': AWKWARD})}")
-    assert answers("Neighbours")[0]["item_id"] == AWKWARD
+    assert answers("Similar")[0]["item_id"] == AWKWARD
     page.visit(api, "try")
-    page.card("Rate items").get_by_role("button", name="5 stars").last.click()
+    page.card("Find items").get_by_role("button", name="5 stars").last.click()
     listed = {entry["item_id"] for entry in answers("Auto")[0]["items"]}
     assert len(listed) == 8
     assert AWKWARD not in listed
@@ -124,8 +128,9 @@ def test_copied_commands_work_whatever_an_id_holds_and_leave_out_the_key(page, s
     file.write_text("user,item,rating\na,tent,4\n")
     page.visit(api, "import")
     page.locator("input[type=file]").set_input_files(file)
+    press(page.card(file.name), "Import")
     expect(page.card(file.name)).to_contain_text("Imported")
-    assert answers("Options")[0]["read"] == 1
+    assert answers(file.name)[0]["read"] == 1
     assert not (tmp_path / "pasted").exists()
 
 
@@ -140,6 +145,6 @@ def test_console_works_under_a_path_prefix(page, shop):
         "**/prefix/**", lambda route: route.continue_(url=route.request.url.replace("/prefix", ""))
     )
     page.goto(f"{root}/prefix/#/item?id=tent")
-    expect(page.card("Neighbours")).to_contain_text("Stove")
+    expect(page.card("Similar")).to_contain_text("Stove")
     assert f"curl '{root}/prefix/items/tent'" in copied(page)
     assert [url for url in page.requested if not url.startswith(f"{root}/prefix/")] == []

@@ -15,11 +15,20 @@ from tests.support.serving import ROOT
 
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 INSTANCES = [name for name, service in COMPOSE.items() if "build" in service]
+_UNDER_PREFIX = """server {{
+    listen 127.0.0.1:{port};
+    location {prefix}/ {{
+        if ($request_uri ~ ^{prefix}(/.*)) {{ proxy_pass http://127.0.0.1:{inner}$1; }}
+    }}
+}}"""
 
 
 @contextmanager
-def nginx(folder, ports):
-    """Gives its URL. Only addresses and paths differ from what the compose file mounts."""
+def nginx(folder, ports, prefix=""):
+    """Gives its URL. Only addresses and paths differ from what the compose file mounts.
+
+    With a `prefix`, a site's own server stands before it, and serves it under that path.
+    """
     program, port = _find("nginx"), free_port()
     settings = (ROOT / COMPOSE["nginx"]["volumes"][0].partition(":")[0]).read_text()
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -32,12 +41,16 @@ def nginx(folder, ports):
     for shipped, own in swaps.items():
         assert shipped in settings
         settings = settings.replace(shipped, own)
+    if prefix:
+        inner, port = port, free_port()
+        outer = _UNDER_PREFIX.format(prefix=prefix, inner=inner, port=port)
+        settings = settings.replace("http {", "http {" + outer)
     (folder / "nginx.conf").write_text(settings)
     # As root, its workers would become nobody, who cannot reach the folder.
     directives = "daemon off;" + (" user root;" if os.geteuid() == 0 else "")
     command = [program, "-c", folder / "nginx.conf", "-e", "stderr", "-g", directives]
     with _listening(command, port, folder / "nginx.log"):
-        yield f"http://127.0.0.1:{port}"
+        yield f"http://127.0.0.1:{port}{prefix}"
 
 
 @contextmanager

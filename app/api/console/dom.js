@@ -31,15 +31,15 @@ const ICONS = {
   upload: "M12 16V4M7 9l5-5 5 5M4 15v5h16v-5",
 };
 
+export function svg(tag, attributes, children = []) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const pair of Object.entries(attributes)) element.setAttribute(...pair);
+  return fill(element, children);
+}
+
 export function icon(name) {
-  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.setAttribute("aria-hidden", "true");
-  svg.classList.add("icon", `icon-${name}`);
-  svg
-    .appendChild(document.createElementNS(svg.namespaceURI, "path"))
-    .setAttribute("d", ICONS[name]);
-  return svg;
+  const attributes = { viewBox: "0 0 24 24", "aria-hidden": "true", class: `icon icon-${name}` };
+  return svg("svg", attributes, svg("path", { d: ICONS[name] }));
 }
 
 /** The address of a view. It is all fragment, so it works under any path prefix. */

@@ -1,9 +1,10 @@
 // Numbers, times and names as people read them.
 
+const COMPACT = { notation: "compact", maximumSignificantDigits: 3 };
 const minus = (text) => text.replace("-", "−");
 
 export const whole = (number) => number.toLocaleString("en");
-export const compact = (number) => number.toLocaleString("en", { notation: "compact" });
+export const compact = (number) => number.toLocaleString("en", COMPACT);
 export const plain = (number) => minus(String(Number(number.toFixed(3))));
 export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const nameOf = (item) => item.title ?? item.item_id;
@@ -13,8 +14,24 @@ export function fixed(number, digits, signDisplay = "negative") {
   return minus(number.toLocaleString("en", options));
 }
 
+export const percent = (share, sign) => `${fixed(100 * share, 1, sign)}%`;
+export const span = (low, high) => `${plain(low)} to ${plain(high)}`;
+
+/** An attribute, or a cell of a file. */
+export function valueText(value) {
+  if (Array.isArray(value)) return value.join(", ");
+  if (!(value instanceof Object)) return String(value ?? "");
+  const pair = ([name, one]) => `${name}: ${valueText(one)}`;
+  return Object.entries(value).map(pair).join(" · ");
+}
+
 export function day(time) {
   return new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+}
+
+export function moment(time) {
+  const style = { dateStyle: "medium", timeStyle: "short", timeZone: "UTC" };
+  return `${new Date(time).toLocaleString("en-GB", style)} UTC`;
 }
 
 export function ago(time) {

@@ -2,25 +2,35 @@
 
 import { key } from "./api.js";
 import { address, fill, h } from "./dom.js";
+import { takeNotice } from "./parts/dialog.js";
+import { whileBusy } from "./parts/loading.js";
 import { button, problem } from "./parts/page.js";
-import { connect, lookAgain, service } from "./service.js";
+import { connect, hasHistory, lookAgain, service } from "./service.js";
+import { retryLater, watchService } from "./status.js";
 import { importView } from "./views/import.js";
 import { itemView } from "./views/item.js";
 import { fullKeyNeeded, keyView } from "./views/key.js";
 import { overview } from "./views/overview.js";
+import { placementsView } from "./views/placements.js";
+import { resultsView } from "./views/results.js";
 import { tryView } from "./views/try.js";
 import { userView } from "./views/user.js";
 import { welcome } from "./views/welcome.js";
 
 // `make` gets the id in the address, and a signal that is aborted when the view is left.
 // With no ratings or events, the next step is shown instead, unless the view `isUseful` even so.
+const always = { needsFullKey: true, isUseful: () => true };
 const VIEWS = new Map([
   ["overview", { label: "Overview", make: overview, needsFullKey: true }],
   ["try", { label: "Try it", make: tryView }],
   ["user", { label: "Users", make: userView, needsFullKey: true }],
   ["item", { label: "Items", make: itemView, isUseful: () => service.hasItems }],
-  ["import", { label: "Import", make: importView, needsFullKey: true, isUseful: () => true }],
+  ["placements", { label: "Placements", make: placementsView, ...always }],
+  ["results", { label: "Results", make: resultsView, ...always }],
+  ["import", { label: "Import", make: importView, ...always }],
 ]);
+
+const DEMO = "This is the demo. All its data is generated.";
 
 const main = document.querySelector("main");
 let visit = new AbortController();
@@ -35,33 +45,37 @@ function beginVisit() {
 
 async function show() {
   const signal = beginVisit();
-  const [asked, query] = location.hash.slice(2).split("?");
   main.ariaBusy = "true";
-  let content;
-  try {
-    if (!connected) await connect();
-    connected = true;
-    await lookAgain();
-    if (signal.aborted) return;
-    const name = VIEWS.has(asked) ? asked : service.readOnly ? "try" : "overview";
-    drawHeader(name);
-    content = await contentOf(VIEWS.get(name), new URLSearchParams(query).get("id"), signal);
-  } catch (failure) {
-    content = h("div.stack", problem(failure), h("p", button("Try again", show)));
-  }
+  const content = await whileBusy(main, load(signal)).catch((failure) => {
+    retryLater(failure, () => signal.aborted || show());
+    return h("div.stack", problem(failure), h("p", button("Try again", show)));
+  });
   if (!signal.aborted) present(content);
+}
+
+async function load(signal) {
+  const [asked, query] = location.hash.slice(2).split("?");
+  if (!connected) await connect();
+  connected = true;
+  const name = VIEWS.has(asked) ? asked : service.readOnly ? "try" : "overview";
+  if (!signal.aborted) drawHeader(name);
+  await lookAgain();
+  if (signal.aborted) return null;
+  return contentOf(VIEWS.get(name), new URLSearchParams(query).get("id"), signal);
 }
 
 function contentOf(view, id, signal) {
   if (view.needsFullKey && service.readOnly) return fullKeyNeeded(view.label, changeKey);
-  if (!service.hasHistory && !view.isUseful?.()) return welcome(signal, show);
+  if (!hasHistory() && !view.isUseful?.()) return welcome(signal, show);
   return view.make(id || null, signal);
 }
 
 function present(content) {
-  fill(main, content).ariaBusy = "false";
+  const demo = connected && service.isDemo && h("small.quiet.generated", DEMO);
+  fill(main, demo, takeNotice(), content).ariaBusy = "false";
   scrollTo(0, 0);
-  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  const wanted = main.querySelector("[autofocus]");
+  (wanted ?? main).focus({ preventScroll: !wanted });
 }
 
 function drawHeader(current) {
@@ -91,8 +105,6 @@ function askForKey(wasRefused) {
 }
 
 addEventListener("hashchange", show);
-addEventListener("unauthorized", () => {
-  // Several requests may be refused together, and only the first should draw the form.
-  if (key.get() !== null || !main.querySelector(".gate")) askForKey(key.get() !== null);
-});
+addEventListener("unauthorized", () => askForKey(key.get() !== null));
+watchService(document.querySelector("#status"));
 show();

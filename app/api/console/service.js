@@ -3,12 +3,17 @@
 import { get, send } from "./api.js";
 
 export const service = {
+  readOnly: false,
+  algorithms: [],
+  // A placement may also name the lists that are the same for everyone.
+  storedAlgorithms: [],
+  isDemo: false,
   scale: null,
   hasItems: false,
   hasRatings: false,
-  hasHistory: false,
-  readOnly: false,
-  algorithms: [],
+  hasEvents: false,
+  // The commonest first. A read-only key is told none.
+  eventTypes: [],
 };
 const items = new Map();
 
@@ -19,36 +24,57 @@ export async function connect() {
     (failure) => failure.status === 403 || Promise.reject(failure),
   );
   // From the OpenAPI document, so that a new algorithm shows up here by itself.
-  const { paths, components } = await send(get(["openapi.json"]));
-  const { parameters } = paths["/users/{user_id}/recommendations"].get;
-  const { schema } = parameters.find(({ name }) => name === "algorithm");
-  const given = schema.anyOf?.[0] ?? schema;
-  const names = (components.schemas[given.$ref?.split("/").pop()] ?? given).enum;
-  service.algorithms = ["auto", ...names.filter((name) => name !== "auto")];
+  const { schemas } = (await send(get(["openapi.json"]))).components;
+  const autoFirst = (schema) => [...new Set(["auto", ...schema.enum])];
+  service.algorithms = autoFirst(schemas.Algorithm);
+  service.storedAlgorithms = autoFirst(schemas.StoredParameters.properties.algorithm.anyOf[0]);
 }
 
 /** Before each view, because an import can change all of this. */
 export async function lookAgain() {
   items.clear();
-  // From the busiest items, because a read-only key may not ask for the totals.
-  const [scale, { items: busiest }] = await Promise.all([
+  const [scale, totals] = await Promise.all([
     send(get(["scale"])),
-    send(get(["items"], { limit: 50 })),
+    service.readOnly ? totalsOfBusiest() : send(get(["stats"])),
   ]);
+  const types = Object.entries(totals.events_by_type).sort(([, a], [, b]) => b - a);
   Object.assign(service, {
     scale,
-    hasItems: busiest.length > 0,
-    hasRatings: busiest.some((item) => item.count > 0),
-    hasHistory: busiest.some((item) => item.count + item.events > 0),
+    isDemo: Boolean(totals.generated),
+    hasItems: totals.items > 0,
+    hasRatings: totals.ratings > 0,
+    hasEvents: totals.events > 0,
+    eventTypes: types.map(([type]) => type),
   });
 }
 
-/** Never fails: an item that cannot be read goes by its id. */
+/** A read-only key may not ask for the real ones. */
+async function totalsOfBusiest() {
+  const { items: busiest, total } = await send(get(["items"], { limit: 50 }));
+  const sum = (name) => busiest.reduce((count, item) => count + item[name], 0);
+  return { items: total, ratings: sum("count"), events: sum("events"), events_by_type: {} };
+}
+
+export const hasHistory = () => service.hasRatings || service.hasEvents;
+
+/** What this site calls a "view", a "cart" or a "purchase". */
+export function typeFor(usual) {
+  const alike = {
+    view: /^(view(_item)?|(product|item)_view(ed)?|click)$/,
+    cart: /^(add(ed)?_?to_?)?(cart|basket)$/,
+    purchase: /^(purchased?|buy|order|transaction)$/,
+  };
+  return service.eventTypes.find((type) => alike[usual].test(type)) ?? usual;
+}
+
+/** An item that cannot be asked for goes by its id. An outage fails, and is not remembered. */
 export function describe(id) {
-  if (!items.has(id)) {
-    const bare = () => ({ item_id: id, title: null, categories: [] });
-    items.set(id, send(get(["items", id])).catch(bare));
-  }
+  const otherwise = (failure) => {
+    items.delete(id);
+    if (failure.isPassing) throw failure;
+    return { item_id: id, title: null, categories: [], attributes: {}, isUnknown: true };
+  };
+  if (!items.has(id)) items.set(id, send(get(["items", id])).catch(otherwise));
   return items.get(id);
 }
 

@@ -19,12 +19,16 @@ export function spreadChart(spread) {
 
 export function timeChart(periods) {
   const bars = periods.map(({ start, count }) => ({ label: day(start), count }));
-  const last = bars.length - 1;
-  const marked = [...new Set([0, last > 9 ? last >> 1 : 0, last])].map((at) => bars[at].label);
+  const days = bars.map(({ label }) => label);
   const busiest = bars.reduce((most, bar) => (bar.count > most.count ? bar : most));
-  const summary = `From ${marked[0]} to ${marked.at(-1)}. The most was on ${tip(busiest)}`;
-  const labels = marked.map((text) => h("span", text));
-  return chart(summary, bars, h(bars.length > 2 ? "div.labels" : "div.labels.each", labels));
+  const summary = `From ${days[0]} to ${days.at(-1)}. The most was on ${tip(busiest)}`;
+  return chart(summary, bars, dayLabels(days));
+}
+
+export function dayLabels(days) {
+  const last = days.length - 1;
+  const labels = [...new Set([0, last > 9 ? last >> 1 : 0, last])].map((at) => h("span", days[at]));
+  return h(days.length > 2 ? "div.labels" : "div.labels.each", labels);
 }
 
 /** Rows of a label, a value and its text, drawn against the largest. */
@@ -41,27 +45,26 @@ export function comparison(rows) {
 const tip = ({ label, count }) => `${label}: ${counted(count, "rating")}`;
 
 function chart(summary, bars, labels) {
-  const top = 2 * roundedUp(Math.max(...bars.map(({ count }) => count)) / 2);
+  const top = ceiling(Math.max(...bars.map(({ count }) => count)));
   const column = (bar) => {
     const style = { height: `${(100 * bar.count) / top}%` };
     return h("div.column", { title: tip(bar) }, bar.count > 0 && h("div", { style }));
   };
-  return h(
-    "div.chart",
-    { role: "img", "aria-label": summary },
-    h(
-      "div.axis",
-      [top, top / 2, 0].map((value) => h("span", compact(value))),
-    ),
-    h("div.plot", bars.map(column)),
-    labels,
-  );
+  return frame(summary, [top, top / 2, 0].map(compact), bars.map(column), labels);
 }
 
-function roundedUp(value) {
-  const power = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
+/** `ticks` go down the side, and `labels` below. */
+export function frame(summary, ticks, plot, labels) {
+  const axis = ticks.map((text) => h("span", text));
+  const attributes = { role: "img", "aria-label": summary };
+  return h("div.chart", attributes, h("div.axis", axis), h("div.plot", plot), labels);
+}
+
+/** A top for an axis, whose half is a round whole number too. */
+export function ceiling(largest) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(largest / 2, 1)));
   const steps = [1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10].map((step) => step * power);
-  return steps.find((step) => step >= value && Number.isInteger(step));
+  return 2 * steps.find((step) => step >= largest / 2 && Number.isInteger(step));
 }
 
 /** A rating that nobody gave gets its empty place, if the others lie on an even grid. */

@@ -3,7 +3,8 @@
 import { key } from "../api.js";
 import { fill, h, icon } from "../dom.js";
 import { service } from "../service.js";
-import { button, dialog } from "./page.js";
+import { dialog } from "./dialog.js";
+import { button } from "./page.js";
 
 export function curl({ method, url, body, file }) {
   const variable = service.readOnly ? "SLOPEONE_READ_API_KEY" : "SLOPEONE_API_KEY";

@@ -1,11 +1,14 @@
 // The pieces that every view is made of.
 
-import { address, fill, h } from "../dom.js";
+import { address, h } from "../dom.js";
 import { capitalised, nameOf } from "../format.js";
 
 export function heading(title, subtitle, ...actions) {
   return h("header.heading", h("h1", title), h("div.actions", actions), h("p.quiet", subtitle));
 }
+
+/** A heading's title for one user or placement. */
+export const kindAndName = (kind, name) => [h("span.kind", `${kind} `), h("bdi", name)];
 
 /** `aside` sits across from the title. */
 export function card(title, aside, ...content) {
@@ -16,15 +19,13 @@ export function card(title, aside, ...content) {
 export const button = (label, onclick, kind = "plain") =>
   h(`button.button.${kind}`, { type: "button", onclick }, label);
 
-export const field = (label, control, hint) =>
-  h("div.field", h("label", h("span", label), control), hint && h("small.quiet", hint));
-
-export const tick = (label, control) => h("label.tick", control, label);
 export const nothing = (text) => h("p.nothing", text);
-export const problem = (failure) => h("p.problem", { role: "alert" }, capitalised(failure.message));
+export const problem = (failure, more) =>
+  h("p.problem", { role: "alert" }, capitalised(failure.message), more);
 
-export const itemLink = (item) =>
-  h("a.name", { href: address("item", item.item_id), dir: "auto" }, nameOf(item));
+export const link = (view, id, text = id) =>
+  h("a.name", { href: address(view, id), dir: "auto" }, text);
+export const itemLink = (item) => link("item", item.item_id, nameOf(item));
 
 /** From `{label: value}`. */
 export function figures(values) {
@@ -32,76 +33,17 @@ export function figures(values) {
   return h("dl.figures", Object.entries(values).map(figure));
 }
 
+/** From pairs of a label and a value. */
+export function facts(pairs) {
+  const fact = ([label, value]) => h("div", h("dt.quiet", label), h("dd", value));
+  return h("dl.facts", pairs.map(fact));
+}
+
+/** A column that is false is left out, and so must its cells be. */
 export function table(columns, rows) {
-  return h(
-    "table",
-    h(
-      "thead",
-      h(
-        "tr",
-        columns.map((name) => h("th", { scope: "col" }, name)),
-      ),
-    ),
-    h(
-      "tbody",
-      rows.map((cells) =>
-        h(
-          "tr",
-          cells.map((cell) => h("td", cell)),
-        ),
-      ),
-    ),
-  );
-}
-
-export function form(onSubmit, ...content) {
-  const onsubmit = (event) => {
-    event.preventDefault();
-    onSubmit();
-  };
-  return h("form", { onsubmit }, content);
-}
-
-export function select(label, options, onChange) {
-  const choices = options.map(([value, text]) => h("option", { value }, text));
-  return h("select", { "aria-label": label, onchange: () => onChange?.() }, choices);
-}
-
-export function dialog(title, ...content) {
-  const onclose = () => box.remove();
-  const box = h(
-    "dialog",
-    { "aria-label": title, onclose },
-    h("div.stack", h("h2", title), content),
-  );
-  document.body.appendChild(box).showModal();
-  return box;
-}
-
-/**
- * Gives a function that runs `load` and hands the result to `draw`, or shows the failure in
- * `element`. An answer that a later call has overtaken is dropped.
- */
-export function loader(element, load, draw = (content) => fill(element, content)) {
-  let newest = 0;
-  return async () => {
-    const turn = ++newest;
-    element.ariaBusy = "true";
-    try {
-      const result = await load();
-      if (turn === newest) draw(result);
-    } catch (failure) {
-      if (turn === newest) fill(element, problem(failure));
-    }
-    if (turn === newest) element.ariaBusy = "false";
-  };
-}
-
-/** Runs `work` again and again, with a pause, while the tab is in view and until `signal`. */
-export async function repeat(milliseconds, signal, work) {
-  for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, milliseconds));
-    if (signal.aborted) return;
-    if (!document.hidden) await work();
-  }
+  const given = (cells) => cells.filter((cell) => cell !== false);
+  const head = given(columns).map((name) => h("th", { scope: "col" }, name));
+  const cell = (content) => h("td", content);
+  const body = rows.map((cells) => h("tr", given(cells).map(cell)));
+  return h("table", h("thead", h("tr", head)), h("tbody", body));
 }

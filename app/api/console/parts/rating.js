@@ -28,24 +28,14 @@ function choices() {
   return [...values].map((value) => [value, plain(value), plain(value)]);
 }
 
-/** One tab stop, with the arrow keys inside. Choosing the current value again gives undefined. */
+/** For a row of a `roving` list. Choosing the current value again gives undefined. */
 export function ratingInput(name, current, onRate) {
-  const buttons = choices().map(([value, label, face], place) => {
+  const buttons = choices().map(([value, label, face]) => {
     const onclick = () => onRate(value === current ? undefined : value);
-    const state = { "aria-pressed": String(value === current), tabindex: place ? -1 : 0 };
+    const state = { "aria-pressed": String(value === current) };
     return h("button", { type: "button", "aria-label": label, value, onclick, ...state }, face);
   });
-  const onkeydown = (event) => {
-    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!step) return;
-    event.preventDefault();
-    buttons[buttons.indexOf(event.target) + step]?.focus();
-  };
-  const onfocusin = (event) => {
-    for (const one of buttons) one.tabIndex = one === event.target ? 0 : -1;
-  };
-  const attributes = { role: "toolbar", "aria-label": `Rate ${name}`, onkeydown, onfocusin };
-  return h(`div.rate.${kind()}`, attributes, buttons);
+  return h(`div.rate.${kind()}`, { role: "toolbar", "aria-label": `Rate ${name}` }, buttons);
 }
 
 export function givenRating(value) {

@@ -2,7 +2,8 @@
 
 import { key } from "../api.js";
 import { h } from "../dom.js";
-import { button, field, form, problem } from "../parts/page.js";
+import { field, form } from "../parts/form.js";
+import { button, problem } from "../parts/page.js";
 
 const WHERE =
   "The value of SLOPEONE_API_KEY or SLOPEONE_READ_API_KEY. " +

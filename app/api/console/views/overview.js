@@ -5,7 +5,8 @@ import { h } from "../dom.js";
 import * as format from "../format.js";
 import { comparison, spreadChart, timeChart } from "../parts/charts.js";
 import { curlButton } from "../parts/curl.js";
-import { card, figures, heading, loader, nothing, problem, repeat } from "../parts/page.js";
+import { live } from "../parts/loading.js";
+import { card, facts, figures, heading, nothing, problem } from "../parts/page.js";
 
 const POLL_MS = 2_000;
 // The charts cost the service a pass over every rating.
@@ -14,53 +15,51 @@ const STATES = { current: "Up to date", behind: "Catching up", failing: "Failing
 
 export async function overview(_, signal) {
   const requests = [get(["stats"]), get(["stats", "ratings"])];
-  const body = h("div.stack");
+  const body = h("div");
   let charts = { due: 0 };
-  let shown;
-  const load = async () => {
+  await live(body, POLL_MS, signal, async () => {
     const stats = await send(requests[0]);
-    if (charts.position !== stats.position && Date.now() >= charts.due) {
+    if (stats.ratings && charts.position !== stats.position && Date.now() >= charts.due) {
       const due = Date.now() + CHART_REST_MS;
       charts = { ...(await send(requests[1])), position: stats.position, due };
     }
     return h("div.stack", content(stats, charts));
-  };
-  // Drawing the same again would end a selection or a tooltip.
-  const update = loader(body, load, (fresh) => {
-    if (!shown?.isConnected || !shown.isEqualNode(fresh)) body.replaceChildren((shown = fresh));
   });
-  await update();
-  repeat(POLL_MS, signal, update);
   const subtitle = "What the service holds, and how well its lists are doing.";
-  return [
-    heading(
-      "Overview",
-      subtitle,
-      curlButton(() => requests),
-    ),
-    body,
-  ];
+  const copy = curlButton(() => requests);
+  return [heading("Overview", subtitle, copy), body];
 }
 
 function content(stats, charts) {
   const problems = Object.entries(stats.problems);
+  const [hasRatings, hasEvents] = [stats.ratings > 0, stats.events > 0];
   return [
     problems.map(([part, text]) => problem(new Error(`${part}: ${text}`))),
     figures({
-      Ratings: format.whole(stats.ratings),
-      ...(stats.events > 0 && { Events: format.whole(stats.events) }),
+      ...(hasRatings && { Ratings: format.whole(stats.ratings) }),
+      ...(hasEvents && { Events: format.whole(stats.events) }),
       Users: format.whole(stats.users),
       Items: format.whole(stats.items),
-      Scale: stats.scale.map(format.plain).join(" to "),
+      ...(hasRatings && { Scale: format.span(...stats.scale) }),
     }),
+    hasRatings &&
+      h(
+        "div.grid.wide-first.level",
+        overTime(charts),
+        card("Spread of ratings", null, spreadChart(charts.spread)),
+      ),
     h(
-      "div.grid.wide-first.level",
-      overTime(charts),
-      card("Spread of ratings", null, spreadChart(charts.spread)),
+      `div.grid.level.${hasEvents ? "thirds" : "wide-first"}`,
+      hasEvents && byType(stats.events_by_type),
       quality(stats),
       worker(stats),
     ),
   ];
+}
+
+function byType(counts) {
+  const rows = Object.entries(counts).map(([type, count]) => [type, count, format.whole(count)]);
+  return card("Events by type", null, comparison(rows.sort(([, a], [, b]) => b - a)));
 }
 
 function overTime({ over_time: periods, period_days: days, untimed }) {
@@ -72,43 +71,44 @@ function overTime({ over_time: periods, period_days: days, untimed }) {
 
 function quality({ quality, worker }) {
   if (!quality) {
-    const why = worker.refreshing ? "Being measured now." : "Too few ratings to measure it yet.";
+    const why = worker.refreshing ? "Being measured now." : "Too little history to measure it yet.";
     return card("List quality", null, nothing(why));
   }
   const { auto, best_source: best, popular, measure, cases } = quality;
   const isShare = measure.startsWith("hit rate");
-  const text = (value) => (isShare ? `${format.fixed(100 * value, 1)}%` : format.fixed(value, 3));
+  const text = (value) => (isShare ? format.percent(value) : format.fixed(value, 3));
   const meaning = isShare
     ? "How often the next item that a user liked was among their first ten"
     : "How near the top ten users' liked items came when they were held back";
+  const scores = Object.entries({ Auto: auto, "Best simple rule": best.score, Popular: popular });
   return card(
     "List quality",
     `By ${measure}`,
     popular > 0 &&
       h("p.verdict", h("strong", `${format.fixed(auto / popular, 1)}×`), " a popular list's score"),
-    comparison([
-      ["Auto", auto, text(auto)],
-      ["Best source", best.score, text(best.score)],
-      ["Popular", popular, text(popular)],
-    ]),
+    h("div.contest", comparison(scores.map(([label, score]) => [label, score, text(score)]))),
     h(
       "small.quiet",
       `${meaning}, in ${format.counted(cases, "case")} from this site's own history. `,
-      `The best source alone was “${best.name}”.`,
+      `The best simple rule is “${best.name}”, one of auto's signals on its own.`,
     ),
   );
 }
 
 function worker({ worker, position, algorithm }) {
   const refreshed = worker.refreshed_at ? format.ago(worker.refreshed_at) : "not yet";
-  const facts = {
+  const importing = worker.import_progress;
+  const known = {
     Lag: worker.lag ? `${format.counted(worker.lag, "position")} behind` : "none",
     Position: format.whole(position),
     "Last refresh": worker.refreshing ? "running now" : refreshed,
     "Changes since then": format.whole(worker.changes_since_refresh),
     "Default algorithm": format.algorithmName(algorithm),
+    ...(importing !== null && { Import: `${format.percent(importing)} done` }),
   };
-  const fact = ([label, value]) => h("div.spread", h("dt.quiet", label), h("dd", value));
-  const state = h(`span.badge.${worker.state}`, STATES[worker.state]);
-  return card("Worker", state, h("dl.facts", Object.entries(facts).map(fact)));
+  const state = [
+    h(`span.badge.unless-away.${worker.state}`, STATES[worker.state]),
+    h("span.badge.if-away.failing", "No answer"),
+  ];
+  return card("Worker", state, facts(Object.entries(known)));
 }

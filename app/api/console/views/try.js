@@ -1,119 +1,101 @@
-// Rating as a guest. The ratings travel with each request, and the service stores none of them.
+// A guest's lists. What the guest does travels with each request, and none of it is stored.
 
 import { request } from "../api.js";
-import { fill, h, icon } from "../dom.js";
-import { algorithmName, counted, nameOf } from "../format.js";
+import { fill, h } from "../dom.js";
+import { algorithmName, counted } from "../format.js";
 import { curlButton } from "../parts/curl.js";
-import { animate, loadList, rankedList } from "../parts/list.js";
-import { card, heading, itemLink, loader, nothing } from "../parts/page.js";
-import { givenRating, ratingInput } from "../parts/rating.js";
+import { keepingFocus, roving } from "../parts/focus.js";
+import { animate, loadList, rankedList, whyEmpty } from "../parts/list.js";
+import { loader } from "../parts/loading.js";
+import { card, heading, itemLink } from "../parts/page.js";
 import { itemSearch } from "../parts/search.js";
 import { service } from "../service.js";
+import * as guest from "./try/guest.js";
 
 const RANKING =
   "Auto ranks by what you are likely to want next. The others rank by predicted rating alone.";
+const KEYS = "The arrow keys move within a list.";
+const CART_SIZE = 4;
 
-// These outlast a look at another view, but not the page. Ratings are by item id, oldest first.
-const guest = new Map();
+// These outlast a look at another view, but not the page.
 const chosen = new Set(["auto"]);
-let searched = "";
+const searched = {};
 
 export async function tryView() {
-  const { minimum, maximum } = service.scale;
-  for (const [id, { rating }] of guest) if (rating < minimum || rating > maximum) guest.delete(id);
-  const [own, lists] = [h("div.own"), h("div.lists")];
+  guest.dropRatingsOffScale();
+  const [own, forCart, lists] = [h("div.own"), h("div.cart"), h("div.lists")];
   const earlier = new Map();
 
-  const rate = (item, rating) => {
-    guest.delete(item.item_id);
-    if (rating !== undefined) guest.set(item.item_id, { item, rating });
-    changed();
-  };
   const changed = () => {
-    keepingFocus(search.results, search.redraw);
+    search.redraw();
     keepingFocus(own, drawOwn, search.input);
     update();
+    updateCart();
   };
-  const control = (item) =>
-    ratingInput(nameOf(item), guest.get(item.item_id)?.rating, (rating) => rate(item, rating));
-  const drawOwn = () => fill(own, ownRatings(rate, changed));
-
-  const load = () =>
-    Promise.all(algorithms().map(async (name) => [name, await loadList(listRequest(name))]));
-  const drawList = ([name, entries], _, all) => {
-    const before = earlier.get(name);
-    earlier.set(
-      name,
-      entries.map((entry) => entry.item_id),
+  const control = (item) => guest.controls(item, changed);
+  const drawOwn = () => fill(own, guest.visitCard(changed));
+  const listsIn = (element, load, draw) =>
+    loader(element, load, (all) =>
+      keepingFocus(element, () => fill(element, all.map(draw)), search.input),
     );
-    if (!entries.length && !guest.size) {
-      return card(algorithmName(name), null, nothing("Rate an item to get a list."));
-    }
-    const alone = all.length === 1;
-    const list = rankedList(entries, alone ? { before, control } : { before, brief: true });
-    animate(list, before);
-    return card(algorithmName(name), alone && "Predicted rating", list);
-  };
-  const update = loader(lists, load, (all) =>
-    keepingFocus(lists, () => fill(lists, all.map(drawList))),
-  );
 
-  const [search] = await Promise.all([
-    itemSearch(
-      (items) =>
-        h(
-          "ul.rows",
-          items.map((item) => found(item, control)),
-        ),
-      searched,
-    ),
-    update(),
-  ]);
-  search.input.addEventListener("input", () => (searched = search.input.value));
+  const drawList = ({ algorithm, items }, _, all) => {
+    const [before, alone] = [earlier.get(algorithm), all.length === 1];
+    const ids = items.map((entry) => entry.item_id);
+    earlier.set(algorithm, ids);
+    const empty = whyEmpty(algorithm, guest.visit().ratings);
+    const list = rankedList(items, { empty, before, ...(alone ? { control } : { brief: true }) });
+    animate(list, before);
+    return card(algorithmName(algorithm), alone && service.hasRatings && "Predicted rating", list);
+  };
+  const drawCart = ({ items }) =>
+    card("Goes with your cart", null, rankedList(items, { control, empty: "Nothing is left." }));
+  const update = listsIn(lists, () => Promise.all(listRequests().map(loadList)), drawList);
+  const updateCart = listsIn(forCart, () => Promise.all(cartRequests().map(loadList)), drawCart);
+
+  const row = (item) => h("li", h("div.what", itemLink(item), note(item)), control(item));
+  const search = await itemSearch((items) => roving(h("ul.rows", items.map(row))), searched);
+  await Promise.all([update(), updateCart()]);
   drawOwn();
+  const deeds = service.hasRatings ? "Rate, view or buy" : "View or buy";
   return [
     heading(
       "Try it",
-      "Rate a few items as a guest and watch the list move. Nothing is stored.",
-      curlButton(() => algorithms().map(listRequest)),
+      `${deeds} a few items as a guest and watch the list move. Nothing is stored.`,
+      curlButton(() => [...listRequests(), ...cartRequests()]),
     ),
     h(
-      "div.grid.narrow-first.trying",
-      h("div.stack", card("Rate items", null, search.input, search.results), own),
-      h("div.stack", algorithmSwitches(update), lists, h("small.quiet", RANKING)),
+      "div.grid.trying",
+      h("div.stack", card("Find items", search.count, search.input, search.results), own),
+      h(
+        "div.stack",
+        service.hasRatings && algorithmSwitches(update),
+        forCart,
+        lists,
+        h("small.quiet", service.hasRatings && `${RANKING} `, KEYS),
+      ),
     ),
   ];
 }
 
-const algorithms = () => service.algorithms.filter((name) => chosen.has(name));
-
-function listRequest(algorithm) {
-  const ratings = [...guest].map(([item_id, { rating }]) => ({ item_id, rating }));
-  return request("POST", ["recommendations"], { body: { ratings, algorithm, explain: true } });
+function listRequest(more) {
+  const given = Object.entries(guest.visit()).filter(([, rows]) => rows.length);
+  const body = { ...Object.fromEntries(given), ...more, explain: true };
+  return request("POST", ["recommendations"], { body });
 }
 
-function found(item, control) {
+const listRequests = () =>
+  service.algorithms
+    .filter((name) => (service.hasRatings ? chosen.has(name) : name === "auto"))
+    .map((algorithm) => listRequest({ algorithm }));
+
+const cartRequests = () =>
+  guest.cart().length ? [listRequest({ cart: guest.cart(), k: CART_SIZE })] : [];
+
+function note(item) {
   const about = [item.hidden && "Hidden", ...item.categories.slice(0, 2)].filter(Boolean);
-  const note = h("small.quiet", about.join(" · ") || counted(item.count, "rating"));
-  return h("li", h("div.what", itemLink(item), note), control(item));
-}
-
-function ownRatings(rate, changed) {
-  const chip = ({ item, rating }) => {
-    const remove = { "aria-label": `Remove ${nameOf(item)}`, onclick: () => rate(item) };
-    return h("li", h("bdi", nameOf(item)), givenRating(rating), h("button", remove, icon("close")));
-  };
-  const clear = () => {
-    guest.clear();
-    changed();
-  };
-  return card(
-    "Your ratings",
-    guest.size > 0 && h("button.link", { onclick: clear }, "Clear"),
-    guest.size
-      ? h("ul.chips", [...guest.values()].map(chip))
-      : h("p.quiet", "None yet, so the list is what any new visitor would get."),
-  );
+  const history = item.events ? counted(item.events, "event") : counted(item.count, "rating");
+  return h("small.quiet", about.join(" · ") || history);
 }
 
 function algorithmSwitches(onChange) {
@@ -129,13 +111,4 @@ function algorithmSwitches(onChange) {
   });
   const group = { role: "group", "aria-label": "Algorithms to put side by side" };
   return h("div.switches", group, h("span.quiet", "Compare"), switches);
-}
-
-/** Drawing replaces the focused button, so the focus goes to the one that takes its place. */
-function keepingFocus(element, draw, otherwise) {
-  const buttons = () => [...element.querySelectorAll("button")];
-  const place = buttons().indexOf(document.activeElement);
-  draw();
-  if (place >= 0)
-    (buttons()[place] ?? buttons().at(-1) ?? otherwise)?.focus({ preventScroll: true });
 }

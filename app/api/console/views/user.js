@@ -1,22 +1,25 @@
-// One user: their ratings, their list with its reasons, and their erasure.
+// One user: their timeline, their list with its reasons, and their erasure.
 
 import { get, request, send } from "../api.js";
-import { address, fill, h } from "../dom.js";
-import { algorithmName, counted, day, whole } from "../format.js";
+import { address, h } from "../dom.js";
+import { algorithmName, counted, whole } from "../format.js";
 import { curlButton } from "../parts/curl.js";
-import { loadList, rankedList } from "../parts/list.js";
+import { confirmation, leaveFor } from "../parts/dialog.js";
+import { form, select } from "../parts/form.js";
+import { loadList, rankedList, whyEmpty } from "../parts/list.js";
+import { loader } from "../parts/loading.js";
 import * as page from "../parts/page.js";
-import { givenRating } from "../parts/rating.js";
-import { described, service } from "../service.js";
+import { service } from "../service.js";
+import {
+  allRatings,
+  eventPages,
+  eventsRequest,
+  NO_EVENTS,
+  ratingsRequest,
+} from "./user/history.js";
+import { timeline } from "./user/timeline.js";
 
-const FETCHED_AT_ONCE = 10_000;
-const SHOWN_AT_ONCE = 12;
-const ORDERS = {
-  Newest: (a, b) => Date.parse(b.timestamp ?? 0) - Date.parse(a.timestamp ?? 0),
-  Highest: (a, b) => b.rating - a.rating,
-  Lowest: (a, b) => a.rating - b.rating,
-};
-let notice = null;
+const UNKNOWN = "Nothing is stored under this id.";
 
 export const userView = (id) => (id === null ? chooser() : profile(id));
 
@@ -26,127 +29,93 @@ async function chooser() {
   const label = "User id";
   const input = h("input", { "aria-label": label, placeholder: label, required: true });
   const open = () => (location.hash = address("user", input.value));
-  const row = ({ user_id, count }) => [
-    h("a.name", { href: address("user", user_id), dir: "auto" }, user_id),
-    whole(count),
+  const { hasRatings, hasEvents } = service;
+  const columns = ["User", hasRatings && "Ratings", hasEvents && "Events"];
+  const row = ({ user_id, count, events }) => [
+    page.link("user", user_id),
+    hasRatings && whole(count),
+    hasEvents && whole(events),
   ];
-  const done = notice && h("p.success", { role: "status" }, notice);
-  notice = null;
+  const hint = "Use the id that your app sends. An unknown one shows a new visitor's list.";
   return [
     page.heading(
       "Users",
-      "See what someone rated, what they are shown, and why.",
+      "See what someone did, what they are shown, and why.",
       curlButton(() => [busiest]),
     ),
-    done,
     h(
       "div.grid.narrow-first",
       page.card(
         "Look up a user",
         null,
-        page.form(open, h("div.inline", input, h("button.button.primary", "Open"))),
-        h(
-          "small.quiet",
-          "Use the id that your app sends. An unknown one shows a new visitor's list.",
-        ),
+        form(open, h("div.inline", input, h("button.button.primary", "Open"))),
+        h("small.quiet", hint),
       ),
       page.card(
         "Most active",
         null,
-        items.length
-          ? page.table(["User", "Ratings"], items.map(row))
-          : page.nothing("No ratings yet."),
+        items.length ? page.table(columns, items.map(row)) : page.nothing("No users yet."),
       ),
     ),
   ];
 }
 
-async function profile(id) {
-  const ratingsRequest = (cursor) =>
-    get(["users", id, "ratings"], { limit: FETCHED_AT_ONCE, cursor });
+/** `holdings` says in words what there is, and is empty if there is nothing. */
+async function lookUp(id) {
+  const events = service.hasEvents ? eventPages(id) : NO_EVENTS;
+  const [ratings, { items: dismissed }] = await Promise.all([
+    allRatings(id),
+    send(get(["users", id, "dismissed"])),
+    events.reach(1),
+  ]);
+  const holdings = [
+    ratings.length && counted(ratings.length, "rating"),
+    events.rows.length && (events.isWhole ? "" : "over ") + counted(events.rows.length, "event"),
+    dismissed.length && counted(dismissed.length, "dismissed item"),
+  ];
+  return { id, ratings, events, holdings: holdings.filter(Boolean).join(", ") };
+}
+
+/** A pasted id often has space around it, but a real one may have that too. */
+async function find(typed) {
+  const id = typed.trim();
+  if (!id || id === typed) return lookUp(typed);
+  const exact = /\p{Cc}/u.test(typed) ? null : await lookUp(typed);
+  return exact?.holdings ? exact : lookUp(id);
+}
+
+async function profile(typed) {
+  const { id, ratings, events, holdings } = await find(typed);
   const listRequest = () =>
     get(["users", id, "recommendations"], { algorithm: algorithm.value, explain: true });
   const list = h("div");
-  const update = page.loader(list, async () => rankedList(await loadList(listRequest())));
+  const update = loader(list, async () => {
+    const answer = await loadList(listRequest());
+    return rankedList(answer.items, { empty: whyEmpty(answer.algorithm, ratings) });
+  });
   const names = service.algorithms.map((name) => [name, algorithmName(name)]);
-  const algorithm = page.select("Algorithm", names, update);
-  const [ratings] = await Promise.all([allPages(ratingsRequest), update()]);
+  const algorithm = select("Algorithm", names, update);
+  const [history] = await Promise.all([timeline(id, ratings, events), update()]);
   return [
     page.heading(
-      [h("span.kind", "User "), h("bdi", id)],
-      ratings.length ? counted(ratings.length, "rating") : "No ratings.",
-      curlButton(() => [ratingsRequest(), listRequest()]),
-      page.button("Erase user", () => confirmErasure(id, ratings.length), "danger"),
+      page.kindAndName("User", id),
+      holdings || `${UNKNOWN} The list is that of any new visitor.`,
+      curlButton(() => [ratingsRequest(id), listRequest(), eventsRequest(id)]),
+      page.button("Erase user", () => confirmErasure(id, holdings), "danger"),
     ),
-    h("div.grid.halves", page.card("Their list", algorithm, list), await ratingsCard(ratings)),
+    h("div.grid.halves", page.card("Their list", service.hasRatings && algorithm, list), history),
   ];
 }
 
-async function allPages(requestAt) {
-  let [rows, cursor] = [[], undefined];
-  do {
-    const answer = await send(requestAt(cursor));
-    [rows, cursor] = [rows.concat(answer.items), answer.next_cursor];
-  } while (cursor);
-  return rows;
-}
-
-async function ratingsCard(ratings) {
-  if (!ratings.length) return page.card("Their ratings", null, page.nothing("No ratings."));
-  const [rows, range] = [h("div"), h("span.quiet")];
-  let first = 0;
-  const update = page.loader(rows, async () => {
-    const part = ratings.toSorted(ORDERS[order.value]).slice(first, first + SHOWN_AT_ONCE);
-    fill(range, `${whole(first + 1)}–${whole(first + part.length)} of ${whole(ratings.length)}`);
-    back.ariaDisabled = String(first === 0);
-    next.ariaDisabled = String(first + part.length === ratings.length);
-    const cells = (row) => [
-      page.itemLink(row),
-      h("span.quiet", row.timestamp ? day(row.timestamp) : "no time"),
-      givenRating(row.rating),
-    ];
-    return page.table(["Item", "When", "Rating"], (await described(part)).map(cells));
-  });
-  const goTo = (place) => {
-    if (place < 0 || place >= ratings.length) return;
-    first = place;
-    update();
+function confirmErasure(id, holdings) {
+  const erase = async () => {
+    const { deleted } = await send(request("DELETE", ["users", id]));
+    const said = deleted ? "The user is erased." : "Nothing is stored under that id.";
+    leaveFor(address("user"), h(deleted ? "p.success" : "p.warning", { role: "status" }, said));
   };
-  const back = page.button("Previous", () => goTo(first - SHOWN_AT_ONCE));
-  const next = page.button("Next", () => goTo(first + SHOWN_AT_ONCE));
-  const orders = Object.keys(ORDERS).map((name) => [name, `${name} first`]);
-  const order = page.select("Order", orders, () => goTo(0));
-  await update();
-  const pager =
-    ratings.length > SHOWN_AT_ONCE && h("div.spread", range, h("div.actions", back, next));
-  return page.card("Their ratings", order, rows, pager);
-}
-
-function confirmErasure(id, count) {
-  const outcome = h("div");
-  const erase = page.loader(
-    outcome,
-    () => send(request("DELETE", ["users", id])),
-    () => {
-      notice = "The user is erased.";
-      // In place of this address, which holds the id.
-      location.replace(address("user"));
-    },
-  );
-  const box = page.dialog(
-    "Erase this user?",
-    h(
-      "p",
-      "This removes ",
-      h("strong", h("bdi", id)),
-      ` with their ${counted(count, "rating")}, their events and all that they dismissed.`,
-      " It cannot be undone.",
-    ),
-    outcome,
-    h(
-      "div.actions",
-      page.button("Cancel", () => box.close()),
-      page.button("Erase", erase, "destroy"),
-    ),
-  );
+  const name = h("strong", h("bdi", id));
+  const text = holdings
+    ? ["This removes ", name, ` and all that is theirs: ${holdings}.`]
+    : [`${UNKNOWN} Erasing `, name, " only keeps older rows of theirs out of later imports."];
+  confirmation("Erase this user?", h("p", text, " It cannot be undone."), "Erase", erase);
 }

@@ -2,35 +2,40 @@
 
 import { request } from "../api.js";
 import { address, h } from "../dom.js";
-import { plain } from "../format.js";
+import { span } from "../format.js";
 import { curl, curlButton } from "../parts/curl.js";
-import { card, heading, repeat } from "../parts/page.js";
-import { lookAgain, service } from "../service.js";
+import { card, heading } from "../parts/page.js";
+import { hasHistory, lookAgain, service } from "../service.js";
+import { repeat } from "../status.js";
 
 const POLL_MS = 2_000;
 
 export function welcome(signal, onFilled) {
   repeat(POLL_MS, signal, async () => {
-    // A service that is away for a moment is as empty as before.
+    // The banner tells of a service that is away.
     await lookAgain().catch(() => {});
-    if (service.hasHistory && !signal.aborted) onFilled();
+    if (hasHistory() && !signal.aborted) onFilled();
   });
   const { minimum, maximum } = service.scale;
   const body = { user_id: "42", item_id: "318", rating: maximum };
-  const first = request("POST", ["ratings"], { body });
+  const event = { user_id: "42", item_id: "318", type: "view" };
+  const first = [
+    request("POST", ["ratings"], { body }),
+    request("POST", ["events"], { body: event }),
+  ];
   return [
     heading(
-      "No ratings yet",
-      "The service is running. This page moves on when the first rating or event arrives.",
-      !service.readOnly && curlButton(() => [first]),
+      "No ratings or events yet",
+      "This page moves on when the first one arrives.",
+      !service.readOnly && curlButton(() => first),
     ),
     !service.readOnly &&
       h(
         "div.grid.halves.level",
         card(
-          "Import the ratings you have",
+          "Import what you have",
           null,
-          h("p.quiet", "A CSV, JSON or Excel file with a user, an item and a rating in each row."),
+          h("p.quiet", "A CSV, JSON or Excel file of ratings, clicks or order lines."),
           h("p", h("a.button.primary", { href: address("import") }, "Import a file")),
         ),
         card(
@@ -42,10 +47,10 @@ export function welcome(signal, onFilled) {
       ),
     !service.readOnly &&
       card(
-        "Send ratings from your app",
-        `The scale is ${plain(minimum)} to ${plain(maximum)}`,
-        h("p.quiet", "Users and items need no setting up. They exist from their first rating."),
-        h("pre", curl(first)),
+        "Send ratings or events from your app",
+        `The scale is ${span(minimum, maximum)}`,
+        h("p.quiet", "Users and items need no setting up. They exist from their first mention."),
+        first.map((call) => h("pre", curl(call))),
       ),
   ];
 }

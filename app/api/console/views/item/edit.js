@@ -1,0 +1,45 @@
+// The form for an item's entry.
+
+import { h } from "../../dom.js";
+import { editor } from "../../parts/editor.js";
+import { field, named, tick } from "../../parts/form.js";
+import { card } from "../../parts/page.js";
+
+const LABELS = {
+  title: "Title",
+  description: "Description",
+  categories: "Categories",
+  hidden: "Hidden",
+};
+
+export function editCard(steps, record, onStored) {
+  const { element } = editor({ steps, noun: "item", record, labels: LABELS, build, onStored });
+  return card("Edit", null, element);
+}
+
+function build(item) {
+  // Only these are sent, so that hiding an item cannot undo someone else's new title.
+  const edited = new Set();
+  const control = (name, tag, attributes, text) =>
+    h(tag, { ...attributes, oninput: () => edited.add(name) }, text);
+  const title = control("title", "input", { value: item.title });
+  const description = control("description", "textarea", { rows: 3 }, item.description);
+  const categories = control("categories", "textarea", { rows: 3 }, item.categories.join("\n"));
+  const hidden = control("hidden", "input", { type: "checkbox", checked: item.hidden });
+  const lines = () => categories.value.split("\n").map((line) => line.trim());
+  return {
+    content: [
+      named("title", field(LABELS.title, title)),
+      named("description", field(LABELS.description, description)),
+      named("categories", field(LABELS.categories, categories, "One a line.")),
+      tick("Hide from every list", hidden),
+    ],
+    edited,
+    typed: () => ({
+      title: title.value.trim() || null,
+      description: description.value.trim() || null,
+      categories: [...new Set(lines().filter(Boolean))],
+      hidden: hidden.checked,
+    }),
+  };
+}

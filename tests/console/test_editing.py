@@ -1,0 +1,71 @@
+"""Saving an item that others change too."""
+
+import pytest
+from playwright.sync_api import expect
+
+
+@pytest.fixture
+def item(page, store, request):
+    """The address of a new item, whose form is open."""
+    name, page.refusals = request.node.name, [404, 412, 422, "net::"]
+    store.ok("PUT", f"/items/{name}", {"title": "Tent", "categories": ["Camping"]})
+    page.visit(store, f"item?id={name}")
+    expect(page.field("Title")).to_have_value("Tent")
+    return f"/items/{name}"
+
+
+def save(page, title):
+    page.field("Title").fill(title)
+    page.button("Save").click()
+    return page.card("Edit").get_by_role("status")
+
+
+def test_colleagues_change_is_named_and_then_kept_or_replaced(page, store, item):
+    store.ok("PUT", item, {"title": "Theirs", "categories": ["Sale"]})
+    expect(save(page, "Mine")).to_contain_text("has changed since you opened it")
+    expect(page.get_by_role("list", name="Stored now")).to_contain_text("Title: Theirs")
+    assert store.ok("GET", item)["title"] == "Theirs"
+    page.button("Save my changes anyway").click()
+    expect(page.get_by_role("status")).to_have_text("Saved")
+    expect(page.get_by_role("textbox", name="Categories")).to_have_value("Sale")
+    assert store.ok("GET", item).items() >= {"title": "Mine", "categories": ["Sale"]}.items()
+
+    store.ok("PUT", item, {"hidden": True})
+    save(page, "Second thoughts")
+    page.button("Discard my changes").click()
+    expect(page.field("Title")).to_have_value("Mine")
+    expect(page.field("Hide from every list")).to_be_checked()
+
+    store.ok("PUT", item, {"attributes": {"stock": 3}})
+    expect(save(page, "  Dome ")).to_have_text("Saved")
+    expect(page.field("Title")).to_have_value("Dome")
+
+    store.ok("DELETE", item)
+    expect(save(page, "Back")).to_contain_text("has been deleted")
+    assert store.get(item).status_code == 404
+
+
+def test_save_after_a_lost_reply_ends_with_the_form_as_stored(page, store, item):
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    page.route(f"**{item}", lose_the_reply, times=1)
+    expect(save(page, "Dome")).to_contain_text("may or may not")
+    expect(save(page, "Dome")).to_have_text("Saved")
+
+    page.route(f"**{item}", lose_the_reply, times=1)
+    expect(save(page, "Tipi")).to_contain_text("may or may not")
+    expect(save(page, "Dome")).to_contain_text("Title: Tipi")
+    page.button("Save my changes anyway").click()
+    expect(page.get_by_role("status")).to_have_text("Saved")
+    assert store.ok("GET", item)["title"] == page.field("Title").input_value() == "Dome"
+
+
+def test_tab_in_a_category_is_refused_in_plain_words_at_its_field(page, item):
+    categories = page.get_by_role("textbox", name="Categories")
+    categories.fill("Camping\tgear")
+    page.button("Save").click()
+    expect(categories).to_have_accessible_description(
+        "It holds a control character, such as a tab or a NUL; remove that"
+    )
