@@ -15,15 +15,17 @@ from app.service.compiling import compile_everything, helpers
 from tests.support.client import eventually
 from tests.support.serving import COMMAND, ROOT, Process
 
-# In place of the real ones. They pass through the kernel that the other needs, and meet halfway.
+# In place of the real ones. With TOGETHER, `first` is held up until `second` is being compiled.
 STEPS = """
-import os, pathlib, time
+import os, pathlib, sys, time
 from numba.core import event
 from app.engine.compiled import kernel
 
 class Recorder(event.Listener):
     def on_start(self, started):
         name = started.data["dispatcher"].__name__
+        if "SHORT_OF_MEMORY" in os.environ and sys.argv[0].endswith("helper.py"):
+            os.kill(os.getpid(), 9)
         if name in ("shared", "first", "second", "last"):
             with open("compiled", "a") as log:
                 print(name, os.getpid(), file=log)
@@ -97,6 +99,11 @@ def test_helpers_compile_each_kernel_once_and_side_by_side(compile_steps):
     assert (code, "self" in compilers.values()) == (0, False)
     assert compilers["first"] != compilers["second"]
     assert compile_steps() == (0, {})
+
+
+def test_what_killed_helpers_leave_is_compiled_without_them(compile_steps):
+    code, compilers = compile_steps(SHORT_OF_MEMORY="1")
+    assert (code, set(compilers.values())) == (0, {"self"})
 
 
 def test_with_nowhere_to_share_them_one_process_compiles_them(compile_steps):

@@ -25,13 +25,17 @@ _this_thread = threading.local()
 
 
 def begin() -> None:
-    """Early, so that helpers work while this process does what else its start needs."""
+    """Starts the helpers if the cache is empty, so that they work while this process imports.
+
+    Nothing is compiled here yet: numba and FastAPI would spoil each other's filters of warnings.
+    """
     _run()
 
 
 def compile_first_stage() -> None:
     """The rest follows in the background, unless the cache has it all."""
     run = _run()
+    run.wanted.set()
     wait([run.usable, run.finished], return_when="FIRST_COMPLETED")
     if run.finished.done():
         run.finished.result()
@@ -39,6 +43,7 @@ def compile_first_stage() -> None:
 
 
 def compile_everything() -> None:
+    _run().wanted.set()
     _run().finished.result()
 
 
@@ -61,6 +66,8 @@ class _Run:
         self.usable, self.finished, self.helpers = Future[None](), Future[None](), Helpers()
         # The one under way, counted from 0, and so also how many are done.
         self.stage = 0
+        # Set once someone waits for a kernel. Until then, only the helpers work.
+        self.wanted = threading.Event()
         self._loaded = set[Path]()
         self._thread = threading.Thread(target=self._work, name="compiler", daemon=True)
         Kernel.guard = self._guard
@@ -90,13 +97,16 @@ class _Run:
                     "this needs a kernel that is still being compiled, as it is for a minute or so "
                     "after the first start; try again"
                 )
+            self.wanted.set()
             while file not in self._loaded and not wait([self.finished], POLL_SECONDS).done:
                 pass
-        elif not is_stored(file):
-            if self.stage and not self.usable.done():
-                self.usable.set_result(None)
-            # What they leave undone is then compiled here.
-            self.helpers.wait_for(self.stage)
+        else:
+            if not is_stored(file):
+                if self.stage and not self.usable.done():
+                    self.usable.set_result(None)
+                # What they leave undone is then compiled here.
+                self.helpers.wait_for(self.stage)
+            self.wanted.wait()
         yield
         self._loaded.add(file)
 
