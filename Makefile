@@ -59,7 +59,7 @@ bench: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 soak: .venv/.dev test-lowest
-	$(BIN)/pytest -q -s tests/service tests/production --soak
+	$(BIN)/pytest -q -s tests/service tests/production tests/console/test_firefox.py --soak
 
 lock: .venv/.uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

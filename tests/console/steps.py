@@ -16,6 +16,13 @@ def with_shortcuts(tab):
     return tab
 
 
+def requests_of(page):
+    """The addresses that it asks for from now on."""
+    urls = []
+    page.on("request", lambda request: urls.append(request.url))
+    return urls
+
+
 def names(card):
     return card.locator(".name")
 

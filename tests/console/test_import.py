@@ -94,6 +94,7 @@ def test_reload_during_an_import_shows_its_progress_and_its_end(page, store, mon
         go_on.wait(60)
         return import_files(*arguments, **options)
 
+    before = store.stats()["ratings"]
     page.visit(store, "import")
     drop(page, long=RATINGS)
     expect(page.button("Import")).to_be_visible()
@@ -103,5 +104,5 @@ def test_reload_during_an_import_shows_its_progress_and_its_end(page, store, mon
     page.reload()
     expect(page.card("long.csv").get_by_role("progressbar")).to_have_js_property("value", 0.4)
     go_on.set()
-    expect(page.card("long.csv")).to_contain_text("It has ended")
-    assert store.ratings_of("a", min_position=2**40) == {"x": 4, "y": 3}
+    expect(page.card("long.csv")).to_contain_text(f"the service holds {before + 2:,} ratings")
+    assert store.ratings_of("a") == {"x": 4, "y": 3}

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.steps import drop, erase, names, sign_in
+from tests.console.steps import drop, erase, names, requests_of, sign_in
 from tests.production.proxies import nginx
 from tests.production.sites import KEY, Site
 
@@ -39,6 +39,7 @@ def test_import_and_erasure_with_an_outage_at_each_step(page, site):
         expect(banner).to_be_empty()
 
     banner, page.refusals = page.locator("#status"), [401, 422, 502, 503, 504, "net::"]
+    requested = requests_of(page)
     page.goto(f"{site.url}/")
     sign_in(page, KEY)
     expect(page.get_by_role("link", name="Import a file")).to_be_visible()
@@ -68,7 +69,10 @@ def test_import_and_erasure_with_an_outage_at_each_step(page, site):
     start()
     expect(names(page.card("Timeline"))).to_have_text(["Title 1", "Title 0"])
 
+    page.button("Copy as curl").click()
+    expect(page.get_by_role("dialog")).to_contain_text(f"curl '{site.url}/users/org%2F7/ratings")
+    page.button("Close").click()
     erase(page)
     expect(page.get_by_role("status")).to_have_text("The user is erased.")
     assert {kind for kind, *_ in site.facts()} == {"title"}
-    assert [url for url in page.requested if not url.startswith(f"{site.url}/")] == []
+    assert [url for url in requested if not url.startswith(f"{site.url}/")] == []

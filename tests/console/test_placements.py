@@ -21,6 +21,8 @@ def test_rules_are_previewed_as_typed_with_errors_in_place_and_then_stored(page,
     text.fill("price < 58")
     for noun in ("pin", "boost", "boost", "cap"):
         page.button(f"Add a {noun}").click()
+    page.field("Pinned item").fill("i59")
+    expect(page.card("Preview")).to_contain_text("Pinned, but not listed: i59")
     page.field("Pinned item").fill("i55")
     page.field("Attribute to cap").fill("brand")
     boosted = page.field("Items to boost").last

@@ -1,4 +1,4 @@
-"""Keys, awkward text, copied commands and path prefixes."""
+"""Keys, awkward text and copied commands."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from tests.console.steps import KEYS, press, sign_in
+from tests.console.steps import KEYS, press, requests_of, sign_in
 from tests.support.client import path
 from tests.support.programs import require
 
@@ -63,8 +63,9 @@ def test_markup_in_ids_titles_and_categories_stays_text(page, stocked):
         expect(page.locator("main img, main b")).to_have_count(0)
 
 
-def test_key_is_asked_for_also_after_a_click_on_the_logo_and_kept_for_the_tab_only(page, stocked):
-    api, page.refusals = stocked(**KEYS), [401]
+def test_key_is_asked_for_also_after_a_click_on_the_logo_and_kept_for_the_tab_only(page, keyed):
+    api, page.refusals = keyed, [401]
+    requested = requests_of(page)
     page.visit(api, "overview")
     expect(page.get_by_label("API key")).to_be_visible()
     with page.expect_response("**/stats"):
@@ -77,15 +78,15 @@ def test_key_is_asked_for_also_after_a_click_on_the_logo_and_kept_for_the_tab_on
     expect(page.card("Worker")).to_be_visible()
     page.reload()
     expect(page.card("Worker")).to_be_visible()
-    assert not any("s3cret" in url for url in [page.url, *page.requested])
+    assert not any("s3cret" in url for url in [page.url, *requested])
     assert page.context.storage_state() == {"cookies": [], "origins": []}
     page.button("Forget key").click()
     page.reload()
     expect(page.get_by_label("API key")).to_be_visible()
 
 
-def test_read_only_key_opens_try_it_and_items_without_editing(page, stocked):
-    api, page.refusals = stocked(**KEYS), [401, 403]
+def test_read_only_key_opens_try_it_and_items_without_editing(page, keyed):
+    api, page.refusals = keyed, [401, 403]
     page.visit(api)
     sign_in(page, KEYS["read_api_key"])
     page.card("Find items").get_by_role("button", name="5 stars").first.click()
@@ -100,8 +101,8 @@ def test_read_only_key_opens_try_it_and_items_without_editing(page, stocked):
     expect(page.card("Most active")).to_be_visible()
 
 
-def test_copied_commands_work_whatever_an_id_holds_and_leave_out_the_key(page, stocked, tmp_path):
-    api, page.refusals = stocked(**KEYS), [401]
+def test_copied_commands_work_whatever_an_id_holds_and_leave_out_the_key(page, keyed, tmp_path):
+    api, page.refusals = keyed, [401]
     api.rate([{"user_id": AWKWARD, "item_id": item, "rating": 5} for item in (AWKWARD, "tent")])
 
     def answers(card):
@@ -137,14 +138,3 @@ def test_copied_commands_work_whatever_an_id_holds_and_leave_out_the_key(page, s
 def test_id_of_dots_is_refused_rather_than_sent_to_another_route(page, shop):
     page.visit(shop, "user?id=..")
     expect(page.get_by_role("alert")).to_contain_text("one or two dots")
-
-
-def test_console_works_under_a_path_prefix(page, shop):
-    root = str(shop.base_url).rstrip("/")
-    page.route(
-        "**/prefix/**", lambda route: route.continue_(url=route.request.url.replace("/prefix", ""))
-    )
-    page.goto(f"{root}/prefix/#/item?id=tent")
-    expect(page.card("Similar")).to_contain_text("Stove")
-    assert f"curl '{root}/prefix/items/tent'" in copied(page)
-    assert [url for url in page.requested if not url.startswith(f"{root}/prefix/")] == []

@@ -18,6 +18,8 @@ INSTANCES = [name for name, service in COMPOSE.items() if "build" in service]
 _UNDER_PREFIX = """server {{
     listen 127.0.0.1:{port};
     location {prefix}/ {{
+        client_max_body_size 0;
+        proxy_read_timeout 1h;
         if ($request_uri ~ ^{prefix}(/.*)) {{ proxy_pass http://127.0.0.1:{inner}$1; }}
     }}
 }}"""

@@ -17,9 +17,9 @@ export function fixed(number, digits, signDisplay = "negative") {
 export const percent = (share, sign) => `${fixed(100 * share, 1, sign)}%`;
 export const span = (low, high) => `${plain(low)} to ${plain(high)}`;
 
-/** An attribute, or a cell of a file. */
+/** An attribute, a cell of a file, or any other JSON. */
 export function valueText(value) {
-  if (Array.isArray(value)) return value.join(", ");
+  if (Array.isArray(value)) return value.map(valueText).join(", ");
   if (!(value instanceof Object)) return String(value ?? "");
   const pair = ([name, one]) => `${name}: ${valueText(one)}`;
   return Object.entries(value).map(pair).join(" · ");

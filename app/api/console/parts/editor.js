@@ -3,6 +3,7 @@
 
 import { exchange, get, request, send } from "../api.js";
 import { fill, h } from "../dom.js";
+import { valueText } from "../format.js";
 import { form, markFaults } from "./form.js";
 import { writer } from "./loading.js";
 import { button } from "./page.js";
@@ -57,7 +58,8 @@ export function editor({ steps, noun, record, labels, build, onStored }) {
       ![base?.value, wanted].some((own) => same(own?.[name], now.value[name]));
     const changed = Object.keys(labels).filter(isOther);
     if (!changed.length) return store(wanted, now);
-    const row = (name) => h("li", `${labels[name]}: `, h("bdi", shown(now.value[name])));
+    const row = (name) =>
+      h("li", `${labels[name]}: `, h("bdi", valueText(now.value[name]) || "none"));
     const discard = () => {
       submit.focus();
       fill(status);
@@ -91,9 +93,6 @@ function conflict(text, details, choices) {
   const said = h("div.problem", { role: "alert" }, `${text} Nothing was saved.`, details);
   return h("div.stack", said, h("div.inline.wrapping", choices));
 }
-
-const shown = (value) =>
-  typeof value === "string" ? value : (JSON.stringify(value ?? undefined) ?? "none");
 
 /** Whatever the order of the keys. */
 function same(a, b) {

@@ -2,7 +2,7 @@
 
 import { get, request, send } from "../api.js";
 import { address, h } from "../dom.js";
-import { algorithmName, counted, whole } from "../format.js";
+import { algorithmName, capitalised, counted, whole } from "../format.js";
 import { curlButton } from "../parts/curl.js";
 import { confirmation, leaveFor } from "../parts/dialog.js";
 import { form, select } from "../parts/form.js";
@@ -99,7 +99,7 @@ async function profile(typed) {
   return [
     page.heading(
       page.kindAndName("User", id),
-      holdings || `${UNKNOWN} The list is that of any new visitor.`,
+      capitalised(holdings) || `${UNKNOWN} The list is that of any new visitor.`,
       curlButton(() => [ratingsRequest(id), listRequest(), eventsRequest(id)]),
       page.button("Erase user", () => confirmErasure(id, holdings), "danger"),
     ),

@@ -8,7 +8,7 @@ import { button, problem } from "../../parts/page.js";
 import { service, typeFor } from "../../service.js";
 import { KIND_LABEL, KINDS, labelOf } from "./options.js";
 
-// The narrowest first. A file seldom has both ends of its scale by chance alone.
+// The narrowest first. A file need not use both ends of its scale.
 const USUAL_SCALES = [
   [0, 1],
   [-1, 1],
@@ -32,14 +32,17 @@ export function advice(failure, { options, amend, isWrite }) {
     const again = button("Try again", () => amend({}));
     return [problem(told, isWrite && failure.isUnanswered && UNCERTAIN), h("p", again)];
   }
-  const { line, cause, cure } = parts;
+  const { code, line, cause, cure } = parts;
   const offer = (label, values, kind = "primary") => button(label, () => amend(values), kind);
   const offers = offersFor(parts, options.kind(), offer);
   const labels = [...new Set(parts.options.map(labelOf).filter(Boolean))];
   if (!offers.length && !parts.role && labels.some((label) => label !== KIND_LABEL)) options.open();
+  // A file that gives no sign of its kind is read as ratings, and may lack their columns for that.
+  if (code === "columns" && !parts.seems) labels.push(KIND_LABEL);
+  const place = code === "bad_option" ? `“${labels[0]}”: ` : line ? `line ${whole(line)}: ` : "";
   const controls = labels.map((label) => `“${label}”`).join(", ");
   return [
-    problem(new Error(`${line ? `line ${whole(line)}: ` : ""}${cause}${cure ? `; ${cure}` : ""}.`)),
+    problem(new Error(`${place}${cause}${cure && !parts.span ? `; ${cure}` : ""}.`)),
     parts.span && h("p", `The file's ratings run from ${span(...parts.span)}.`),
     parts.role && columnChooser(parts, options.query().columns, amend),
     offers.length > 0 && h("div.inline.wrapping", offers),

@@ -2,6 +2,7 @@
 
 import { h } from "../../dom.js";
 import { field, group, numberInput, select, tick } from "../../parts/form.js";
+import { service } from "../../service.js";
 
 export const KINDS = { ratings: "Ratings", events: "Events or order lines", items: "A catalogue" };
 export const KIND_LABEL = "The file holds";
@@ -93,7 +94,12 @@ function range(hint) {
     const [low, high] = ["Lowest", "Highest"].map((end) => numberInput({ "aria-label": end }));
     return {
       element: group(label, h("div.inline", low, h("span.between", "to"), high), hint),
-      read: () => low.value && high.value && [low.value, high.value],
+      // An end that is left empty is the service's.
+      read: () =>
+        (low.value || high.value) && [
+          low.value || service.scale.minimum,
+          high.value || service.scale.maximum,
+        ],
       set: (ends) => ([low.value, high.value] = ends),
     };
   };

@@ -18,7 +18,7 @@ sessionStorage.removeItem(UNDER_WAY);
 let phase = 0;
 
 // If the service is away, the banner says so.
-const stats = () => send(get(["stats"])).catch(() => null);
+const stats = (query) => send(get(["stats"], query)).catch(() => null);
 
 function meter() {
   const [stage, bar] = [h("p.quiet"), h("progress", { "aria-label": "Progress" })];
@@ -66,7 +66,10 @@ export async function otherImport(signal) {
       set("The service is working on it…", share);
       if (!isShown) tell(content);
     } else if (isShown) {
-      const totals = ["rating", "event", "item"].map((noun) => counted(now[`${noun}s`], noun));
+      // A position beyond any makes the service apply what is stored before it counts.
+      const applied = await stats({ min_position: Number.MAX_SAFE_INTEGER });
+      if (!applied) return;
+      const totals = ["rating", "event", "item"].map((noun) => counted(applied[`${noun}s`], noun));
       const ended = `It has ended, and the service holds ${totals.join(", ")}.`;
       tell(h("p", ended), name && h("small.quiet", `Its summary was lost in the reload. ${CHECK}`));
     }

@@ -3,12 +3,13 @@
 import { address, h } from "../../dom.js";
 import { capitalised, counted, valueText, whole } from "../../format.js";
 import { button, figures, table } from "../../parts/page.js";
+import { KINDS } from "./options.js";
 
 const LONGEST_CELL = 80;
 
 /** `query` is what was asked, and `amend` changes that. */
 export function preview(result, query, amend) {
-  const { kind, rows, header, columns } = result.preview;
+  const { kind, seems, rows, header, columns } = result.preview;
   const names = [...new Set(rows.flatMap(Object.keys))].filter((name) =>
     rows.some((row) => valueText(row[name])),
   );
@@ -21,6 +22,9 @@ export function preview(result, query, amend) {
     return button(h("bdi", name), () => amend({ attributes }), "small");
   };
   return [
+    seems &&
+      seems !== kind &&
+      h("p.warning", `Its columns look like those of ${KINDS[seems].toLowerCase()}.`),
     rows.length > 0 && h("div.sample", scroller, table(names, rows.map(cells))),
     spare.length > 0 &&
       h("div.inline.wrapping", h("small.quiet", "Keep as an attribute:"), spare.map(keep)),

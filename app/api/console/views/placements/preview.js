@@ -16,6 +16,8 @@ const LISTS = {
   together: "Together",
 };
 const EMPTY = "With these parameters, no item is left for this user.";
+const PINS =
+  "A pin lets in no item that is filtered out, hidden or left out as seen, and none beyond the page.";
 // Titles come with a list, but attributes take a request for each item.
 const MOST_DESCRIBED = 30;
 const SHOWN_ATTRIBUTES = 3;
@@ -43,14 +45,20 @@ export function previewCard(form, busiest) {
     if (list.value) query[list.value] = item.input.value || undefined;
     return request("POST", ["previews"], { query, body: typed });
   };
+  const missingPins = ({ parameters, variants }, items) => {
+    const pins = variants?.[variant.value]?.parameters.pin ?? parameters.pin ?? [];
+    const missing = pins.filter((id) => !items.some((entry) => entry.item_id === id));
+    return missing.length ? [`Pinned, but not listed: ${missing.join(", ")}. ${PINS}`] : [];
+  };
   const load = async () => {
     try {
       const asked = call();
       const { items, notes } = await loadList(asked);
-      const first = await described(items.slice(0, MOST_DESCRIBED).map(withoutFields));
+      const first = await described(items.slice(0, MOST_DESCRIBED).map(shortened));
+      const all = [...first, ...items.slice(MOST_DESCRIBED)];
       return {
-        items: [...first, ...items.slice(MOST_DESCRIBED)],
-        notes,
+        items: all,
+        notes: [...notes, ...missingPins(asked.body, all)],
         rules: JSON.stringify(asked.body),
       };
     } catch (failure) {
@@ -81,7 +89,11 @@ export function previewCard(form, busiest) {
   return { element, update };
 }
 
-const withoutFields = ({ attributes: _, ...entry }) => entry;
+// Its own `attributes` are only those that `fields` asks for.
+const shortened = ({ attributes: _, because, ...entry }) => ({
+  ...entry,
+  because: because.slice(0, 1),
+});
 
 /** Those that the text of the `rules` names come first. */
 function attributes(entry, rules) {

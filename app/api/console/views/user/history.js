@@ -5,8 +5,8 @@ import { get, send } from "../../api.js";
 const RATINGS_AT_ONCE = 10_000;
 const EVENTS_AT_ONCE = 1_000;
 
-const timeOf = (row) => (row.timestamp ? Date.parse(row.timestamp) : -1);
-export const newestFirst = (a, b) => timeOf(b) - timeOf(a);
+const timed = (row) => ({ ...row, time: row.timestamp ? Date.parse(row.timestamp) : -1 });
+export const newestFirst = (a, b) => b.time - a.time;
 
 export const ratingsRequest = (id, cursor) =>
   get(["users", id, "ratings"], { limit: RATINGS_AT_ONCE, cursor });
@@ -23,7 +23,7 @@ function pages(requestAt) {
       const answer = await send(requestAt(asked));
       // Another call has brought this page meanwhile.
       if (read.isWhole || asked !== cursor) continue;
-      read.rows = read.rows.concat(answer.items);
+      read.rows = read.rows.concat(answer.items.map(timed));
       cursor = answer.next_cursor;
       read.isWhole = !cursor;
     }
