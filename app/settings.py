@@ -34,6 +34,9 @@ class Settings(BaseSettings):
     no_key: bool = False
     algorithm: str = "auto"
     table_memory_mb: float = Field(512, ge=0, le=2**30)
+    event_memory_mb: float = Field(256, ge=0, le=2**30)
+    event_days: float | None = Field(None, gt=0, le=36_500)
+    fit: bool = True
     cache_dir: Path = Field(default_factory=cache_folder)
     # Past Google Cloud's 600: a load balancer must close first, or a request can meet our close.
     keep_alive_seconds: int = Field(620, ge=1, le=86_400)

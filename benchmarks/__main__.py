@@ -21,6 +21,7 @@ PARTS = [
     "experiments",
     "scale",
     "users",
+    "history",
 ]
 MODULES = {name: f"benchmarks.speed.{name}" for name in PARTS} | {"quality": "benchmarks.quality"}
 

@@ -10,11 +10,13 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope
 
 from app.api.errors import InvalidFields
+from app.api.gateway import STALE
 from app.api.protocol import SMALL_BYTES
 from app.api.running import Running
 from app.api.values import MOST_VALUES, ValueCounter
 from app.domain import limits
 from app.domain.errors import TooLarge, Unavailable
+from app.engine.model import Model
 
 T = TypeVar("T")
 
@@ -34,6 +36,13 @@ class Call(Request):
         self.running: Running = scope["app"].state.running
         self.site = self.running.site
         self.header_values: dict[bytes, bytes] = dict(scope["headers"])
+
+    async def model_for(self, user_id: str | None, min_position: int | None) -> Model:
+        """For a user's list. Without their whole history, the answer is marked stale."""
+        model, is_whole = await self.running.site.model_for(user_id, min_position)
+        if not is_whole:
+            self.scope[STALE] = True
+        return model
 
     async def body(self) -> bytes:
         if not hasattr(self, "_body"):

@@ -20,6 +20,8 @@ from app.service.logs import event, log
 # First steps of the static pages. No route class stands before them.
 PAGES = frozenset({"", "console", "docs", "openapi.json", "static-offline-docs"})
 STALE_HEADER = (b"x-slopeone-stale", b"true")
+# A route puts this key into the scope for an answer that is stale by itself.
+STALE = "slopeone.stale"
 
 
 class Gateway:
@@ -38,7 +40,7 @@ class Gateway:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                if running.site.health.is_stale:
+                if running.site.health.is_stale or STALE in scope:
                     message["headers"] = [*message["headers"], STALE_HEADER]
             await send(message)
 

@@ -67,13 +67,17 @@ class Metrics(Collector):
         yield CounterMetricFamily(
             "slopeone_events_written", "New events from requests.", writer.events_written
         )
+        yield CounterMetricFamily(
+            "slopeone_history_reads", "Reads of a user's events for a list.", site.histories.reads
+        )
         gauges: dict[str, tuple[str, float]] = {
             "write_queue_rows": ("Rows waiting to be stored.", writer.queued_rows),
             "waiting_exposures": ("Exposures not yet stored.", site.tally.waiting_exposures),
             "worker_lag_positions": ("Positions stored but not applied.", site.lag),
+            "lease_held": ("1 on the instance that fits.", site.lease.token is not None),
         }
         if model := site.loaded:
-            events = GaugeMetricFamily("slopeone_events", "Events in memory.", labels=["type"])
+            events = GaugeMetricFamily("slopeone_events", "Stored events.", labels=["type"])
             for name, count in model.events.by_type.items():
                 events.add_metric([name], count)
             yield events
@@ -82,6 +86,7 @@ class Metrics(Collector):
             gauges |= {
                 "position": ("The applied position.", model.mark.position),
                 "ratings": ("Ratings in memory.", model.ratings.count),
+                "events_in_memory": ("Events in memory.", model.events.held),
                 "similarity_age_seconds": ("Time since the last refresh.", age),
                 "table_bytes": ("Memory of the deviation table.", model.tables.size[1]),
             }

@@ -115,8 +115,12 @@ def verify(
     settings = load_settings()
     key = next(iter(settings.full_keys), None) or find_key()
     with closing(connect_to_existing(settings)) as database:
-        position, totals, parts = verify.verify(database, url, key)
+        position, totals, parts, with_lists = verify.verify(database, url, key)
     if parts:
         print(f"At position {position} the service differs from a rebuild in: {', '.join(parts)}")
         raise typer.Exit(1)
     print(f"At position {position} the service equals a rebuild from {totals}")
+    if with_lists:
+        print("Its default lists are those that every instance gives with the published fit")
+    else:
+        print("Its default lists were not compared: it serves no fit that this release published")

@@ -62,12 +62,12 @@ def recommend(
         query = personal(query_for(model, given, None, None), settings.algorithm)
     except InvalidFields as error:
         raise InvalidInput(error.problems[0]["msg"]) from None
-    with terminal.whole_file(file) as out:
-        if bulk_lists.needs_fit(model):
-            print("Fitting, since the cache folder has no recent fit", file=sys.stderr)
-            model = bulk_lists.fitted(model, database, settings)
+    with closing(database), terminal.whole_file(file) as out:
+        if bulk_lists.needs_fit(model, settings):
+            print("Fitting, since the database has no recent fit", file=sys.stderr)
+            model = bulk_lists.fitted(model, database)
         with terminal.progress_bar("Recommending") as progress:
-            count = bulk_lists.write(model, query, user_ids, (out, form), progress)
+            count = bulk_lists.write(database, model, query, user_ids, (out, form), progress)
     strangers = sum(not model.profile_size(user_id) for user_id in user_ids or ())
     notes = [f"{strangers:,} of them have no history, and got a newcomer's list"] * bool(strangers)
     summary = f"Wrote lists for {count:,} users, at position {model.mark.position}"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from app.domain.events import NO_EVENTS, EventRows
 from app.domain.items import ItemRecord
+from app.domain.journal import Journal
 from app.domain.placements import Placement
 from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
@@ -30,9 +31,9 @@ class Totals(NamedTuple):
 class Changes:
     """The latest state of every row that changed, up to `mark`.
 
-    An erased user and a deleted item have no id, and take their ratings and events with them.
-    `events` are new ones, in any order. `forgotten` names pairs of a user and an item, or
-    EVERY_ITEM, whose events from before these changes are gone.
+    An erased user and a deleted item have no id, and take their ratings with them. `events` are
+    new ones, in any order, and the `journal` names those that are gone. Rows that come from no
+    database have no journal.
     """
 
     mark: LogPosition
@@ -43,6 +44,6 @@ class Changes:
     ratings: RatingRows = NO_ROWS
     event_types: dict[int, str] = field(default_factory=dict)
     events: EventRows = NO_EVENTS
-    forgotten: list[tuple[int, int]] = field(default_factory=list)
+    journal: Journal | None = None
     # By name. None is a deleted one.
     placements: dict[str, Placement | None] = field(default_factory=dict)

@@ -114,6 +114,6 @@ def _behind(counts: Int32s, ties: Int32s, count: int, tie: int) -> Bools:
 def activity(model: Model) -> Int32s:
     """Each user's ratings and events. The stand-in for a guest is nobody, and has none."""
     ratings = model.ratings.by_user.size
-    counts: Int32s = ratings + padded(model.events.by_user.size, len(ratings))
+    counts: Int32s = ratings + padded(model.events.user_counts, len(ratings))
     counts[model.users.guests(len(counts))] = 0
     return counts

@@ -1,4 +1,4 @@
-"""The result of a refresh."""
+"""`auto`'s tables and rankers."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -124,7 +124,7 @@ class Fitted:
         return self.event_ranking.rankers.get(task) if self.event_ranking else None
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """Plain numbers only, for a snapshot."""
+        """Plain numbers only, for other instances to load."""
         learned = self.event_ranking
         parts: dict[
             str, Neighbours | Factors | NextItem | EventTables | Ranker | TextTables | None
@@ -159,11 +159,7 @@ class Fitted:
         def part(name: str, kind: Any) -> Any:
             if f"{name}.{kind._fields[0]}" not in arrays:
                 return None
-            # A read-only array is another type to numba, which would compile every kernel again.
-            return kind._make(
-                np.require(arrays[f"{name}.{field}"], requirements=["C", "W"])
-                for field in kind._fields
-            )
+            return kind._make(arrays[f"{name}.{field}"] for field in kind._fields)
 
         timed, trend, trust, quality, scale, learned = orjson.loads(arrays["facts"].tobytes())
         if quality:

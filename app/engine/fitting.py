@@ -4,28 +4,39 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.domain import times
 from app.domain.rows import NO_ROWS
 from app.domain.scale import Scale
 from app.engine.data.activity import Activity
 from app.engine.data.events import Events
 from app.engine.data.floods import NO_LIMIT
 from app.engine.data.interactions import newest, scale_in_use
-from app.engine.data.live_signals import settings_for
+from app.engine.data.live_start import LiveStart, settings_for
 from app.engine.data.ratings import Ratings
 from app.engine.data.timeline import Timeline
 from app.engine.fitted import EventRanking, Fitted
+from app.engine.model import Model
 from app.engine.ranking import event_tuning, tuning
-from app.engine.ranking.event_validation import EventSplit
+from app.engine.ranking.event_validation import EventSplit, can_replay, to_set_aside
 from app.engine.ranking.tables import HISTORY, build_event_tables, build_tables
 from app.engine.ranking.text_trust import text_trust
 from app.engine.ranking.training import FEWEST_CASES
 from app.engine.ranking.tuning import UNTUNED, Tuned
 from app.engine.ranking.validation import ValidationSplit
 from app.engine.rating.factorisation import ItemMeans
+from app.engine.refresh import Refresh
 from app.engine.text.index import NO_TEXTS, Texts
 
 # With fewer events for each rating, they would give few cases, so the ratings tune the ranker.
 LEAST_EVENT_SHARE = 0.05
+_UNTUNED_ON_EVENTS = UNTUNED._replace(event_ranking=EventRanking())
+
+
+def refresh(model: Model, *, tune: bool = True, reread: bool = True) -> Refresh:
+    """Without `reread`, the text keeps its tables even if they are stale."""
+    data = model.ratings, model.events, model.scale
+    fitted = fit(*data, model.fitted, model.refreshed_texts() if reread else model.texts, tune=tune)
+    return Refresh(fitted, LiveStart.of(*data), model.mark, times.now())
 
 
 def fit(
@@ -60,10 +71,15 @@ def _fit(
     reading = Activity.of(ratings, events, in_use, NO_LIMIT)
     if timeline.size < LEAST_EVENT_SHARE * ratings.count and previous.event_ranking is None:
         timed, tuned = _tuned_on_ratings(ratings, scale, previous, texts, tune=tune)
-    else:
+    elif tune:
         split = EventSplit.choose(ratings, timeline, reading, events.type_names, scale)
-        timed, tuned = _tuned_on_events(replace(split, texts=texts), previous, tune=tune)
+        timed, tuned = _tuned_on_events(replace(split, texts=texts), previous)
         del split
+    elif previous.event_ranking and previous.ranker:
+        timed, tuned = previous.timed, Tuned.of(previous)
+    else:
+        size, last_times = to_set_aside(ratings, timeline)
+        timed, tuned = size < FEWEST_CASES or can_replay(last_times, size), _UNTUNED_ON_EVENTS
     fitted = build_event_tables(ratings, timeline, reading, scale, timed=timed)
     return replace(fitted, **tuned._asdict())
 
@@ -81,10 +97,7 @@ def _tuned_on_ratings(
     return split.timed, tuning.tune(split, kept.ranker if previous.timed == split.timed else None)
 
 
-def _tuned_on_events(split: EventSplit, previous: Fitted, *, tune: bool) -> tuple[bool, Tuned]:
-    if not tune and previous.event_ranking and previous.ranker:
-        return previous.timed, Tuned.of(previous)
-    if not tune or len(split.asked) < FEWEST_CASES:
-        timed = split.timed or split.aside.size < FEWEST_CASES
-        return timed, UNTUNED._replace(event_ranking=EventRanking())
+def _tuned_on_events(split: EventSplit, previous: Fitted) -> tuple[bool, Tuned]:
+    if len(split.asked) < FEWEST_CASES:
+        return split.timed or split.aside.size < FEWEST_CASES, _UNTUNED_ON_EVENTS
     return split.timed, event_tuning.tune(split, previous)

@@ -1,31 +1,34 @@
 """Everything that answers come from, at one position."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from app.domain import journal as book
 from app.domain.arrays import Bools, Int32s
 from app.domain.changes import Changes, LogPosition
+from app.domain.journal import Journal, journal_of
 from app.domain.placements import Placement, placements_after
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.data import following
+from app.engine.data.activity import ANY_TYPE
 from app.engine.data.catalogue import Catalogue
 from app.engine.data.dismissals import Dismissals
 from app.engine.data.events import Events, UserEvents
-from app.engine.data.following import Stored
 from app.engine.data.live import Live
-from app.engine.data.live_signals import LiveSignals, settings_for
+from app.engine.data.live_signals import LiveSignals, Step
+from app.engine.data.live_start import EMPTY, LiveStart, rating_totals
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
 from app.engine.data.user_ids import UserIds
 from app.engine.fitted import Fitted
 from app.engine.rating.factorisation import ItemMeans
 from app.engine.rating.tables import Tables
+from app.engine.refresh import Refresh
 from app.engine.text.index import Texts
 
 
@@ -45,37 +48,44 @@ class Model:
     texts: Texts
     dismissed: Dismissals = field(default_factory=Dismissals)
     placements: Mapping[str, Placement] = field(default_factory=dict)
+    # When the refresh that it serves was made, and of which position.
     refreshed_at: int = NO_TIME
-    # Running counts: of changed interactions, of those that `auto` was fitted on, and of erasures.
-    edits: int = 0
-    fitted_edits: int = 0
+    fitted_at: int = -1
+    # Running counts of the changes that took rows away: on a user's demand, and any events at all.
     erasures: int = 0
+    removals: int = 0
+    # What led to this version.
+    step: Step = field(default_factory=Step)
+    # For one request: a user whose history came from the database, and that history.
+    recalled: tuple[int, UserEvents] | None = None
 
     @classmethod
-    def load(cls, everything: Changes, tables: Tables, fitted: Fitted) -> "Model":
-        """From the whole content of a database, which has no deleted ratings."""
-        users = UserIds()
+    def load(cls, everything: Changes, tables: Tables) -> "Model":
+        """With no fit, from the whole content of a database, which has no deleted ratings."""
+        return cls.without_signals(everything, tables).restarted()
+
+    @classmethod
+    def without_signals(
+        cls, everything: Changes, tables: Tables, events: Events | None = None
+    ) -> "Model":
+        """The same, to be `refitted` or `restarted`. `events` replace those in `everything`."""
+        users, scale, fitted = UserIds(), everything.scale, Fitted.empty()
         users.learn(everything.users)
         catalogue = Catalogue().updated(everything.items)
         ratings = Ratings.build(everything.ratings, len(users.ids), len(catalogue))
-        events = Events.build(everything.events, everything.event_types, *ratings.shape)
-        if fitted.n_items > ratings.n_items:
-            # Tables from other data would send the kernels past the ends of their arrays.
-            fitted = Fitted.empty()
-        signals = LiveSignals.start(ratings, events, everything.scale)
-        dismissed = Dismissals().after(everything.dismissals)
+        events = events or Events.build([everything.events], everything.event_types, ratings.shape)
         return cls(
             everything.mark,
-            everything.scale,
+            scale,
             users,
             catalogue,
             ratings,
             events,
             tables,
             fitted,
-            signals,
+            LiveSignals.of(LiveStart(scale, {ANY_TYPE: EMPTY}), EMPTY.totals, ratings.n_items),
             Texts.of(fitted.text, catalogue),
-            dismissed,
+            Dismissals().after(everything.dismissals),
             placements_after({}, everything.placements),
         )
 
@@ -89,64 +99,80 @@ class Model:
             rows = RatingRows.joined([rows, *orphans])
             rows = rows[np.unique(rows.pairs(), return_index=True)[1]]
         edit = self.ratings.apply(rows, len(self.users.ids), len(catalogue))
-        events = self.events.after(changes, erased, deleted, *edit.after.shape)
-        before, now = self._stored, Stored(edit.after, events, changes.scale)
-        if erased or deleted or changes.forgotten:
-            forgetful = [*erased, *(user for user, _ in changes.forgotten)]
-            lost = np.append(self.events.users_of(deleted), np.array(forgetful, np.int32))
-        else:
-            lost = None
-        signals, edits = following.after(self.signals, before, now, edit, changes.events, lost)
-        return replace(
+        journal = changes.journal
+        if journal is None:
+            journal = journal_of(edit.rows, changes.events)
+        gone = (
+            journal[journal[:, book.ACTION] == book.REMOVED] if self.events.count else journal[:0]
+        )
+        events = self.events.after(changes, gone, self.mark.position, edit.after.shape)
+        step = Step(journal, edit.rows.items, edit.old_values, edit.rows.values)
+        forgotten = len(gone) and book.ALL_TIMES in gone[:, book.TIME]
+        model = replace(
             self,
             mark=changes.mark,
             scale=changes.scale,
             catalogue=catalogue,
-            texts=self.texts.after(changes.items) if changes.items else self.texts,
+            texts=self.texts.after(changes.items, catalogue) if changes.items else self.texts,
             ratings=edit.after,
             events=events,
             dismissed=self.dismissed.after(changes.dismissals, erased, deleted),
-            erasures=self.erasures + len(orphans) + len(changes.forgotten),
-            signals=signals,
+            erasures=self.erasures + bool(orphans or forgotten),
+            removals=self.removals + bool(len(gone)),
+            signals=self.signals.after(step, events.type_names, edit.after.n_items),
             placements=placements_after(self.placements, changes.placements),
-            edits=self.edits + edits,
+            step=step,
         )
+        return model if changes.scale == self.scale else model.restarted()
+
+    def within_room(self, recent: Iterable[int] = ()) -> "Model":
+        """`recent` users' histories are the last to leave the memory, and the last of them most."""
+        if self.events.held <= self.events.room:
+            return self
+        return replace(self, events=self.events.with_room(np.array(list(recent)[::-1], np.int32)))
 
     def refreshed_texts(self) -> Texts:
         """For a fit. If the text's tables are stale, this reads the whole catalogue."""
         return self.texts.refreshed(self.catalogue)
 
-    def restarted(self) -> LiveSignals | None:
-        """New live signals, if what they were started with no longer suits the site."""
-        settings = self.live.scale, self.signals.flood_limit
-        if settings == settings_for(self.ratings, self.events, self.scale):
-            return None
-        return LiveSignals.start(self.ratings, self.events, self.scale)
+    def restarted(self) -> "Model":
+        """With live signals of its own making, until a refresh brings the shared ones."""
+        signals = self._started(LiveStart.of(self.ratings, self.events, self.scale), self.size)
+        return replace(self, signals=signals, fitted_at=-1)
 
-    def refitted(
-        self, fitted: Fitted, source: "Model", moment: int, restarted: LiveSignals | None = None
-    ) -> "Model":
-        """With tables fitted on `source`, unless it is of another load or the present are newer.
+    def can_use(self, refresh: Refresh) -> bool:
+        fitted = refresh.fitted
+        # Tables from other data would send the kernels past the ends of their arrays.
+        is_known = refresh.mark.position <= self.mark.position and fitted.n_items <= len(
+            self.catalogue
+        )
+        return is_known and fitted.scale == self.scale
 
-        `restarted` is from `source` too, so that nothing here reads every rating.
-        """
-        if source.users is not self.users or source.edits < self.fitted_edits:
-            return self
-        signals = self.signals
-        if restarted and (source.scale, source.erasures) == (self.scale, self.erasures):
-            signals = following.caught_up(restarted, source._stored, self._stored)
+    def signals_from(self, refresh: Refresh, journal: Iterable[Journal] = ()) -> LiveSignals:
+        """The pages of the journal lead from the refresh's position to this one."""
+        signals = self._started(refresh.start, refresh.edits)
+        for page in journal:
+            signals = self.following(signals, Step(page))
+        return signals
+
+    def following(self, signals: LiveSignals, step: Step) -> LiveSignals:
+        """Other signals than its own, after a step that it has made."""
+        return signals.after(step, self.events.type_names, self.ratings.n_items)
+
+    def refitted(self, refresh: Refresh, signals: LiveSignals | None = None) -> "Model":
+        """A refresh of an earlier position needs `signals` that have come to this one."""
         return replace(
             self,
-            fitted=fitted,
-            texts=self.texts.rebased(fitted.text, self.catalogue),
-            signals=signals.tidied(),
-            refreshed_at=moment,
-            fitted_edits=source.edits,
+            fitted=refresh.fitted,
+            texts=self.texts.rebased(refresh.fitted.text, self.catalogue),
+            signals=signals or self.signals_from(refresh),
+            refreshed_at=refresh.moment,
+            fitted_at=refresh.mark.position,
         )
 
-    @property
-    def _stored(self) -> Stored:
-        return Stored(self.ratings, self.events, self.scale)
+    def _started(self, start: LiveStart, edits: int) -> LiveSignals:
+        rated = rating_totals(self.ratings, start.scale)
+        return replace(LiveSignals.of(start, rated, self.ratings.n_items), edits=edits)
 
     @property
     def live(self) -> Live:
@@ -154,13 +180,13 @@ class Model:
 
     @property
     def size(self) -> int:
-        return self.ratings.count + self.events.count
+        """The ratings and events in memory."""
+        return self.ratings.count + self.events.held
 
     @property
     def unfitted(self) -> int:
-        """How many interactions have changed since the fit. With another scale, all have."""
-        edits = self.edits - self.fitted_edits
-        return edits if self.fitted.scale in (None, self.scale) else max(edits, self.size)
+        """How many ratings and events have changed since the fit. With another scale, all have."""
+        return self.signals.edits
 
     @cached_property
     def existing(self) -> Bools:
@@ -186,12 +212,23 @@ class Model:
         return self.ratings.profile(None if user_id is None else self._user_key(user_id))
 
     def events_of(self, user_id: str | None) -> UserEvents:
-        return self.events.of_user(None if user_id is None else self._user_key(user_id))
+        """Those in memory: all of them, unless `lacking` names the user."""
+        key = None if user_id is None else self._user_key(user_id)
+        recalled = self.recalled
+        return recalled[1] if recalled and recalled[0] == key else self.events.of_user(key)
+
+    def user_key(self, user_id: str) -> int | None:
+        return self._user_key(user_id)
+
+    def lacking(self, user_id: str) -> int | None:
+        """The user's key, if a part of their history is only in the database."""
+        key = self.user_key(user_id)
+        return key if self.events.lacks(key) else None
 
     def profile_size(self, user_id: str | None) -> int:
         """Their ratings and events."""
         key, size = self._user_key(user_id or ""), 0
-        for sizes in (self.ratings.by_user.size, self.events.by_user.size):
+        for sizes in (self.ratings.by_user.size, self.events.user_counts):
             size += 0 if key is None or key >= len(sizes) else sizes.item(key)
         return size
 

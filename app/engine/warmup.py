@@ -19,8 +19,7 @@ from app.domain.scale import DEFAULT_SCALE
 from app.engine.data.catalogue import Catalogue
 from app.engine.data.interactions import newest
 from app.engine.data.ratings import Ratings
-from app.engine.fitted import Fitted
-from app.engine.fitting import fit
+from app.engine.fitting import refresh
 from app.engine.model import Model
 from app.engine.pipeline import recommend
 from app.engine.query import Boost, ListQuery, Seen
@@ -31,7 +30,7 @@ from app.engine.text.index import Texts
 from app.engine.text.search import likeness
 from app.engine.text.tables import NO_TEXT_TABLES
 
-_SIZE = 8
+_SIZE, _FLOOD = 8, 600
 _USERS, _ITEMS = np.divmod(np.arange(_SIZE * _SIZE), _SIZE)
 _VALUES = np.where((_USERS + _ITEMS) % 3, DEFAULT_SCALE.high, DEFAULT_SCALE.low)
 _ROWS = RatingRows.of(_USERS, _ITEMS, _VALUES, np.arange(len(_USERS)))
@@ -59,12 +58,11 @@ def _loaded(*categories: str) -> Model:
     """A category is text, so with none it needs none of those kernels."""
     users: dict[int, str | None] = {key: str(key) for key in range(_SIZE)}
     everything = replace(_NOTHING, users=users, items=_records(*categories), ratings=_ROWS[:-3])
-    return Model.load(everything, Tables(0), Fitted.empty())
+    return Model.load(everything, Tables(0))
 
 
 def _refreshed(model: Model) -> Model:
-    fitted = fit(model.ratings, model.events, model.scale, model.fitted, model.refreshed_texts())
-    return model.refitted(fitted, model, 0)
+    return model.refitted(refresh(model))
 
 
 def _with_events(model: Model) -> Model:
@@ -102,7 +100,10 @@ def _change_ratings() -> None:
 
 
 def _change_events() -> None:
-    _with_events(_loaded())
+    # The many items of one day are a flood.
+    day = EventRows.of(0, np.arange(_FLOOD), 0, 1)
+    items = {key: ItemRecord(key, str(key)) for key in range(_SIZE, _FLOOD)}
+    _with_events(_loaded()).after(replace(_NOTHING, items=items, events=day)).restarted()
 
 
 def _fit_everything() -> None:

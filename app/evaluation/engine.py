@@ -10,14 +10,14 @@ from app.domain.arrays import Floats, Int32s
 from app.domain.changes import Changes, LogPosition
 from app.domain.events import EventRows
 from app.domain.items import ItemRecord
+from app.domain.journal import NO_JOURNAL
 from app.domain.rows import RatingRows
 from app.domain.scale import DEFAULT_SCALE
-from app.engine import pipeline
+from app.engine import fitting, pipeline
 from app.engine.algorithms import ALGORITHM_TABLE, POPULAR, TRENDING, Cost
+from app.engine.data.events import UNBOUNDED, Events
 from app.engine.data.profile import NO_PROFILE, Profile
 from app.engine.data.ratings import Ratings
-from app.engine.fitted import Fitted
-from app.engine.fitting import fit
 from app.engine.model import Model
 from app.engine.predictions import AUTO, raw_predictions
 from app.engine.query import ListQuery
@@ -36,7 +36,14 @@ _MARK = LogPosition(0, 0)
 class Engine:
     """It knows a split's training ratings, and whatever it is fed later."""
 
-    def __init__(self, known: Changes, shape: tuple[int, int], algorithms: Sequence[str]) -> None:
+    def __init__(
+        self,
+        known: Changes,
+        shape: tuple[int, int],
+        algorithms: Sequence[str],
+        room: int = UNBOUNDED,
+    ) -> None:
+        """With `room` for only so many events, it reads the others' histories as a service does."""
         # Keys follow the order of the file, which could give away the answer to a tie.
         ids = np.random.default_rng(SEED).permutation(shape[1]).tolist()
         entries = (known.items.get(key) or ItemRecord(key, "") for key in range(shape[1]))
@@ -45,7 +52,12 @@ class Engine:
             for entry, name in zip(entries, ids, strict=True)
         }
         known.users = {key: str(key) for key in range(shape[0])}
-        self.model = Model.load(known, Tables(TABLE_BYTES), Fitted.empty())
+        held = Events.build([known.events], known.event_types, shape, room)
+        self.model = Model.without_signals(known, Tables(TABLE_BYTES), held).restarted()
+        self._stored = (
+            None if room == UNBOUNDED else Events.build([known.events], known.event_types, shape)
+        )
+        self._recent: dict[int, None] = {}
         self._costs = {ALGORITHM_TABLE[name].cost for name in algorithms}
 
     @classmethod
@@ -61,10 +73,11 @@ class Engine:
         type_names: Mapping[int, str],
         shape: tuple[int, int],
         catalogue: Items = NO_ITEMS,
+        room: int = UNBOUNDED,
     ) -> "Engine":
         known = Changes(_MARK, DEFAULT_SCALE, event_types=dict(type_names), events=rows)
         known.items = dict(catalogue)
-        return cls(known, shape, [AUTO])
+        return cls(known, shape, [AUTO], room)
 
     @property
     def ratings(self) -> Ratings:
@@ -74,9 +87,7 @@ class Engine:
         """Of what the algorithms read. Predictions do not depend on tuning."""
         model = self.model
         if Cost.PROFILE in self._costs:
-            texts = model.refreshed_texts()
-            fitted = fit(model.ratings, model.events, model.scale, model.fitted, texts, tune=tune)
-            self.model = model.refitted(fitted, model, 0, model.restarted())
+            self.model = model.refitted(fitting.refresh(model, tune=tune))
         if self._costs - {Cost.PROFILE}:
             model.tables.rebuild(model.ratings)
 
@@ -86,7 +97,10 @@ class Engine:
 
     def record(self, rows: EventRows) -> None:
         if len(rows):
-            self.model = self.model.after(Changes(_MARK, self.model.scale, events=rows))
+            changes = Changes(_MARK, self.model.scale, events=rows)
+            self.model = self.model.after(changes).within_room(self._recent)
+            if self._stored:
+                self._stored = self._stored.after(changes, NO_JOURNAL, 0, self.ratings.shape)
 
     def id_of(self, item: int) -> str:
         return self.model.catalogue.ids[item]
@@ -95,6 +109,11 @@ class Engine:
         self, algorithm: str, profile: Profile = NO_PROFILE, user: int | None = None, **asked: Any
     ) -> Int32s:
         """TOP items, for these ratings and that user's events."""
+        if self._stored and user is not None:
+            self._recent[user] = self._recent.pop(user, None)
+            if self.model.events.lacks(user):
+                held = self.model.events.holding(user, self._stored.of_user(user))
+                self.model = replace(self.model, events=held)
         query, events = ListQuery(algorithm, k=TOP, **asked), self.model.events.of_user(user)
         items = pipeline.rank(self.model, query, profile, events).items
         return np.array(items + [NO_ITEM] * (TOP - len(items)), np.int32)

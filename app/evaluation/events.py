@@ -9,6 +9,7 @@ from app.domain.errors import InvalidInput
 from app.domain.events import AGAINST, EventRows
 from app.domain.progress import Progress, part_of
 from app.domain.rows import RatingRows
+from app.engine.data.events import UNBOUNDED
 from app.engine.predictions import AUTO
 from app.engine.ranking.gain import TOP
 from app.evaluation import measures, protocols, simple_rules, splits
@@ -73,7 +74,11 @@ def evaluate_events(
 
 
 def run_events(
-    log: EventLog, questions: Sequence[Question], algorithms: Sequence[str], progress: Progress
+    log: EventLog,
+    questions: Sequence[Question],
+    algorithms: Sequence[str],
+    progress: Progress,
+    room: int = UNBOUNDED,
 ) -> list[Lists]:
     """For each question, each algorithm's lists. A visit is fed only after its requests."""
     answers = [
@@ -88,7 +93,7 @@ def run_events(
     if not turns:
         return answers
     engine, test = (
-        Engine.of_events(log.train, log.type_names, log.split.shape, log.split.catalogue),
+        Engine.of_events(log.train, log.type_names, log.split.shape, log.split.catalogue, room),
         log.test,
     )
     dues, refreshes = [turn[0] for turn in turns], questions[0].replay.refreshes

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
@@ -19,28 +19,32 @@ import numpy as np
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from app.domain import times
 from app.domain.errors import Unavailable
 from app.domain.formats import ListForm
 from app.domain.progress import Progress
 from app.engine.algorithms import ALGORITHM_TABLE, Cost
+from app.engine.data.events import UserEvents
 from app.engine.directory import activity, user_count
-from app.engine.fitted import Fitted
-from app.engine.fitting import fit
+from app.engine.fitting import refresh
 from app.engine.model import Model
 from app.engine.pipeline import recommend
 from app.engine.query import ListQuery
 from app.engine.rating.tables import Tables
-from app.service import list_files
+from app.service import list_files, loading
+from app.service.histories import histories_of
+from app.service.release import release
 from app.service.snapshot import Snapshots
-from app.service.upkeep import REFRESH_SHARE
-from app.service.worker import longest_feed
+from app.service.upkeep import is_outdated
 from app.settings import Settings
+from app.store import fits, leases
 from app.store.database import Database
 from app.store.feed import read_feed
 
 # A few hundredths of a second: long beside a message between processes, and short beside a run.
 ROWS_PER_TASK = 2_500
+
+# By key, those that the model lacks.
+Histories = dict[int, UserEvents]
 
 
 @dataclass(frozen=True)
@@ -49,11 +53,12 @@ class _Job:
     query: ListQuery
     form: ListForm
 
-    def __call__(self, user_ids: Sequence[str]) -> list_files.Part:
-        query = replace(self.query)
-        made = []
-        for query.user_id in user_ids:
-            made.append((str(query.user_id), recommend(self.model, query)))
+    def __call__(self, user_ids: Sequence[str], histories: Histories) -> list_files.Part:
+        query, model, made = replace(self.query), self.model, []
+        for user_id in user_ids:
+            query.user_id, user = user_id, model.user_key(user_id)
+            whole = replace(model, recalled=(user, histories[user])) if user in histories else model
+            made.append((user_id, recommend(whole, query)))
         return list_files.encoded(self.form, query.fields, made)
 
 
@@ -62,36 +67,33 @@ _job: _Job
 
 
 def load(database: Database, settings: Settings) -> Model:
-    """From the service's snapshot if there is one, and brought up to date."""
-    tables = Tables(settings.table_budget)
+    """From the service's snapshot if there is one, and with the published fit."""
+    tables, room = Tables(settings.table_budget), loading.room_for_events(settings)
     with read_feed(database) as feed:
-        model = Snapshots(settings.cache_dir, database.name).load(feed, tables, longest_feed)
-        if model is None:
-            model = Model.load(feed.everything(), tables, Fitted.empty())
-            model = replace(model, edits=model.size)
-    return model
+        model = Snapshots(settings.cache_dir, database.name).load(feed, tables, room)
+        model = model or loading.stored_model(feed, tables, room)
+        return loading.with_published_fit(model, feed) or model.restarted()
 
 
-def needs_fit(model: Model) -> bool:
+def needs_fit(model: Model, settings: Settings) -> bool:
     """Whenever a service would refresh at once."""
-    return model.texts.is_stale or (
-        bool(model.unfitted) and model.unfitted >= REFRESH_SHARE * model.size
-    )
+    return settings.fit and is_outdated(model)
 
 
-def fitted(model: Model, database: Database, settings: Settings) -> Model:
-    """The fit is kept for the next run, if the cache folder allows."""
+def fitted(model: Model, database: Database) -> Model:
+    """Where no service holds the lease, the fit is published for the next run."""
     with threadpool_limits(1):
-        tables = fit(
-            model.ratings, model.events, model.scale, model.fitted, model.refreshed_texts()
-        )
-    model = model.refitted(tables, model, times.now(), model.restarted())
-    with suppress(Unavailable):
-        Snapshots(settings.cache_dir, database.name).save(model)
-    return model
+        made = refresh(model)
+    with suppress(Unavailable, leases.LeaseLost):
+        if (token := leases.take(database, release(), "recommend", None)) is not None:
+            fits.publish(database, release(), token, made.arrays(), made.mark, made.moment)
+            fits.tidy(database, token, made.mark.position)
+            leases.give_back(database, token)
+    return model.refitted(made)
 
 
 def write(
+    database: Database,
     model: Model,
     query: ListQuery,
     user_ids: Sequence[str] | None,
@@ -106,9 +108,16 @@ def write(
     waiting = _everyone(model) if user_ids is None else iter(user_ids)
     size, done, _job = max(1, ROWS_PER_TASK // query.k), 0, _Job(model, query, target[1])
 
+    def histories(user_ids: Sequence[str]) -> Histories:
+        if model.events.held == model.events.count:
+            return {}
+        users = [user for user in map(model.user_key, user_ids) if user is not None]
+        with read_feed(database) as feed:
+            return histories_of(feed, model, users)
+
     def parts() -> Iterator[list_files.Part]:
         nonlocal done
-        for count, part in _in_order(waiting, size):
+        for count, part in _in_order(waiting, size, histories):
             yield part
             done += count
             progress(done / total)
@@ -123,18 +132,20 @@ def _everyone(model: Model) -> Iterator[str]:
     return (user_id for user_id in ids if user_id)
 
 
-def _in_order(user_ids: Iterator[str], size: int) -> Iterator[tuple[int, list_files.Part]]:
+def _in_order(
+    user_ids: Iterator[str], size: int, histories: Callable[[Sequence[str]], Histories]
+) -> Iterator[tuple[int, list_files.Part]]:
     """Only a few tasks are ever ahead of the file, so memory does not follow the users."""
     tasks, cores = iter(lambda: list(islice(user_ids, size)), []), cpu_count()
     # The first few here: they load the kernels and work the filters out, once for all workers.
     if first := list(islice(user_ids, 16)):
-        yield len(first), _work(first)
+        yield len(first), _work(first, histories(first))
     running = deque[tuple[int, Future[list_files.Part]]]()
     try:
         with _pool(cores) as pool:
             while True:
                 for task in islice(tasks, 3 * cores - len(running)):
-                    running.append((len(task), pool.submit(_work, task)))
+                    running.append((len(task), pool.submit(_work, task, histories(task))))
                 if not running:
                     return
                 count, future = running.popleft()
@@ -165,5 +176,5 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _work(user_ids: Sequence[str]) -> list_files.Part:
-    return _job(user_ids)
+def _work(user_ids: Sequence[str], histories: Histories) -> list_files.Part:
+    return _job(user_ids, histories)

@@ -47,6 +47,7 @@ class Executors:
         )
         self.slow_reads = BoundedExecutor("slow reads", 1, places=64)
         self.database_reads = BoundedExecutor("reads of the database", 2)
+        self.histories = BoundedExecutor("reads of histories", 4)
         self.imports = BoundedExecutor("imports", 1)
 
     def close(self) -> None:

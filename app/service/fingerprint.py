@@ -1,7 +1,7 @@
 """A short account of a model, which a rebuild from the database must match."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
@@ -9,20 +9,34 @@ import numpy as np
 import orjson
 from typing_extensions import TypedDict
 
-from app.domain.arrays import Int32s, Int64s
-from app.domain.changes import Changes
+from app.domain.arrays import Bools, Int32s, Int64s
+from app.domain.changes import Totals
+from app.domain.events import EventRows
 from app.domain.rows import CHUNK_ROWS
-from app.engine.data.events import Events
+from app.domain.times import NO_TIME
+from app.engine.data.activity import ANY_TYPE
+from app.engine.data.events import Events, UserEvents, folded
+from app.engine.data.item_statistics import COUNT, FIRST_STEP
+from app.engine.data.live import Live
 from app.engine.data.sparse_rows import SparseRows, chunks
-from app.engine.fitted import Fitted
+from app.engine.directory import activity
+from app.engine.hashing import scrambled
 from app.engine.model import Model
+from app.engine.pipeline import rank
+from app.engine.query import ListQuery
 from app.engine.rating import FORMULAS
 from app.engine.rating.tables import DeviationTable, Layout, Tables
+from app.service.histories import histories_of
+from app.service.loading import model_of, with_published_fit
+from app.store.feed import Feed
+from app.store.records.events import EVENTS
 
-SAMPLED_USERS = 5
-TOLERANCE = 1e-9
+SAMPLED_USERS, LISTED_USERS, HELD_USERS = 5, 50, 10_000
+# `auto` works in single precision, which two kinds of processor may round apart.
+TOLERANCE, LIST_TOLERANCE = 1e-9, 1e-5
 # A part can be an item with its description.
 _PARTS_AT_A_TIME = 10_000
+_CHECKSUMS = 2**53
 
 
 class TablePrint(TypedDict):
@@ -33,8 +47,26 @@ class TablePrint(TypedDict):
     checksum: int
 
 
+class HeldPrint(TypedDict):
+    """Of the events of `users`, whose whole histories are in memory. None stands for all users."""
+
+    users: list[int] | None
+    checksum: int
+
+
+class DefaultLists(TypedDict):
+    """Of a few users and a newcomer, one list after the other, with the live signals' digest."""
+
+    refreshed_at: int
+    signals: str
+    items: list[int]
+    scores: list[float]
+
+
 class Fingerprint(TypedDict):
     position: int
+    held: HeldPrint
+    lists: DefaultLists
     digests: dict[str, str]
     table: TablePrint
     # By algorithm: the scores of a few users' top ten.
@@ -42,26 +74,33 @@ class Fingerprint(TypedDict):
 
 
 def fingerprint(
-    model: Model, user_ids: Iterable[str | None], item_ids: Iterable[str | None]
+    model: Model,
+    user_ids: Iterable[str | None],
+    item_ids: Iterable[str | None],
+    histories: Mapping[int, UserEvents],
 ) -> Fingerprint:
-    """The ids are copies taken at the model's position, because the model's own move on."""
+    """The ids are copies taken at the model's position, because the model's own move on.
+
+    `histories` are those that it lacks of the `listed_users`.
+    """
     ratings, catalogue = model.ratings, model.catalogue
     with model.tables.at(ratings) as table:
         layout, checksum = table.layout, table.checksum()
-    raters = np.flatnonzero(ratings.by_user.size)
-    sample = raters[:: max(1, len(raters) // SAMPLED_USERS)][:SAMPLED_USERS].tolist()
+    sample = _sampled(ratings.by_user.size, SAMPLED_USERS)
     listed = [catalogue.entries[key] for key in np.flatnonzero(catalogue.listed).tolist()]
     sums = (ratings.user_sums, ratings.item_sums, ratings.item_squares)
     counts = ratings.count, ratings.total, ratings.active_users, ratings.rated_items
     dismissed, columns = model.dismissed.by_user.items(), catalogue.attributes.counts.items()
     return {
         "position": model.mark.position,
+        "held": _held(model.events),
+        "lists": _default_lists(model, histories),
         "digests": {
             "history and scale": _digest([*model.mark, model.scale.low, model.scale.high]),
             "ratings by user": _digest_lists(ratings.by_user),
             "ratings by item": _digest_lists(ratings.by_item),
             "sums": _digest([*counts, *map(_digest_array, sums), _digest_array(ratings.rated)]),
-            "events": _digest_events(model.events),
+            "events": _digest(_counts_of(model.events)),
             "user ids": _digest(user_ids),
             "item ids": _digest(item_ids),
             "catalogue": _digest([*listed, np.flatnonzero(catalogue.hidden).tolist()]),
@@ -85,26 +124,107 @@ def fingerprint(
     }
 
 
-def differences(served: Fingerprint, everything: Changes) -> list[str]:
-    """The parts in which a service differs from a rebuild of the database's content."""
-    model = Model.load(everything, Tables(0), Fitted.empty())
+def listed_users(model: Model) -> list[int]:
+    return _sampled(activity(model), LISTED_USERS)
+
+
+def differences(served: Fingerprint, feed: Feed) -> tuple[Totals, list[str], bool]:
+    """What is stored, and the parts in which a service differs from a rebuild of that.
+
+    Also tells whether default lists were compared: they are if it serves the published fit.
+    """
+    everything, held, checksums = feed.everything(but=[EVENTS]), served["held"], [0]
+
+    def chunks() -> Iterator[EventRows]:
+        for rows in feed.event_chunks(everything):
+            checksums.append(_checksum(rows, held["users"]))
+            yield rows
+
+    model = model_of(everything, chunks(), Tables(0), 0)
+    model = with_published_fit(model, feed) or model
+    shared = model.refreshed_at == served["lists"]["refreshed_at"] != NO_TIME
     theirs = served["table"]
     items = np.array(theirs["items"], np.int32)
     # Slots for items newer than this position are empty, in the service's table as in ours.
     items = items[items < model.ratings.n_items]
     layout = Layout(items, theirs["slots"], theirs["unit"], theirs["cell_bytes"])
     model = replace(model, tables=Tables(0, DeviationTable(model.ratings, layout)))
-    rebuilt = fingerprint(model, model.users.ids, model.catalogue.vocabulary.ids)
+    histories = histories_of(feed, model, listed_users(model))
+    rebuilt = fingerprint(model, model.users.ids, model.catalogue.vocabulary.ids, histories)
     found = [
         part for part, digest in rebuilt["digests"].items() if served["digests"][part] != digest
     ]
+    if sum(checksums) % _CHECKSUMS != held["checksum"] and "events" not in found:
+        found.append("events")
+    if shared:
+        found += _differences_in_lists(served["lists"], rebuilt["lists"])
     if rebuilt["table"]["checksum"] != theirs["checksum"]:
         found.append("deviation table")
     for name, ours in rebuilt["scores"].items():
         scores = served["scores"][name]
         if len(scores) != len(ours) or not np.allclose(scores, ours, rtol=0, atol=TOLERANCE):
             found.append(f"answers of {name}")
+    return Totals(model.ratings.count, model.events.count), found, shared
+
+
+def _differences_in_lists(served: DefaultLists, rebuilt: DefaultLists) -> list[str]:
+    found = ["live signals"] * (served["signals"] != rebuilt["signals"])
+    scores = served["scores"], rebuilt["scores"]
+    if served["items"] != rebuilt["items"] or not np.allclose(
+        *scores, LIST_TOLERANCE, LIST_TOLERANCE
+    ):
+        found.append("default lists")
     return found
+
+
+def _sampled(counts: Int32s | Bools, most: int) -> list[int]:
+    keys = np.flatnonzero(counts)
+    sample: list[int] = keys[:: max(1, len(keys) // most)][:most].tolist()
+    return sample
+
+
+def _default_lists(model: Model, histories: Mapping[int, UserEvents]) -> DefaultLists:
+    items, scores = list[int](), list[float]()
+    for user in (*listed_users(model), model.ratings.n_users):
+        events = histories.get(user) or model.events.of_user(user)
+        page = rank(model, ListQuery(), model.ratings.profile(user), events)
+        items, scores = items + page.items, scores + page.scores
+    lives = sorted({ANY_TYPE: model.live, **model.signals.by_type}.items())
+    signals = _digest([kind, _digest_live(live)] for kind, live in lives)
+    return {
+        "refreshed_at": model.refreshed_at,
+        "signals": signals,
+        "items": items,
+        "scores": scores,
+    }
+
+
+def _digest_live(live: Live) -> str:
+    """Trends follow from the log, and are left to the lists."""
+    digest, statistics = hashlib.sha256(), live.statistics
+    for column in live.log.rows():
+        digest.update(column.tobytes())
+    rows = statistics.rows(np.arange(live.n_items, dtype=np.int32))
+    digest.update(statistics.records[rows, COUNT : FIRST_STEP + 1].astype(np.int64).data.tobytes())
+    return digest.hexdigest()
+
+
+def _held(events: Events) -> HeldPrint:
+    users = None
+    if events.held < events.count:
+        sizes = events.by_user.size
+        users = _sampled((sizes > 0) & (sizes == events.user_counts[: len(sizes)]), HELD_USERS)
+    checksum = sum(_checksum(rows, users) for rows in events.chunks()) % _CHECKSUMS
+    return {"users": users, "checksum": checksum}
+
+
+def _checksum(rows: EventRows, users: list[int] | None) -> int:
+    """A sum, so that neither the order of the rows nor their chunks count."""
+    rows = rows if users is None else rows[np.isin(rows.users, users)]
+    mixed = np.zeros(len(rows), np.int64)
+    for column in replace(rows, orders=folded(rows.orders)).columns:
+        mixed = scrambled(mixed ^ column)
+    return int(mixed.sum())
 
 
 def _top_scores(model: Model, algorithm: str, user: int) -> list[float]:
@@ -136,11 +256,8 @@ def _digest_lists(lists: SparseRows) -> str:
     return digest.hexdigest()
 
 
-def _digest_events(events: Events) -> str:
-    digest = hashlib.sha256(orjson.dumps([events.count, events.type_names]))
-    digest.update(events.type_counts.data)
-    digest.update(events.item_counts.data)
-    for rows in events.chunks():
-        # Row by row, since two equal models may cut their chunks in different places.
-        digest.update(np.column_stack(rows.columns)[np.lexsort(rows.columns[::-1])].tobytes())
-    return digest.hexdigest()
+def _counts_of(events: Events) -> list[object]:
+    """The users' counts end with the last who has had an event, or later."""
+    users, items, types = events.counts
+    users = users[: np.flatnonzero(users).max(initial=-1) + 1]
+    return [events.type_names, _digest_array(users), _digest_array(items), _digest_array(types)]

@@ -8,8 +8,10 @@ from app.domain.errors import Conflict
 from app.engine import browsing, directory
 from app.engine.directory import Rows, Window
 from app.engine.model import Model
-from app.service.fingerprint import Fingerprint, fingerprint
+from app.service.fingerprint import Fingerprint, fingerprint, listed_users
+from app.service.histories import histories_of
 from app.service.site import Site
+from app.store.feed import read_feed
 from app.store.histories import NEWEST, NamedEvent, Place, history
 
 T = TypeVar("T")
@@ -77,4 +79,14 @@ async def fingerprint_at(site: Site, position: int | None) -> Fingerprint:
     model, user_ids, item_ids = site.worker.model_with_ids()
     if position not in (None, model.mark.position):
         raise Conflict(f"the service is at position {model.mark.position}")
-    return await site.executors.slow_reads.run(fingerprint, model, user_ids, item_ids)
+
+    def work() -> Fingerprint:
+        histories = {}
+        if model.events.held < model.events.count:
+            with read_feed(site.database) as feed:
+                histories = histories_of(feed, model, listed_users(model))
+        if any(len(own.items) != model.events.stored_for(user) for user, own in histories.items()):
+            raise Conflict("events have been removed since that position")
+        return fingerprint(model, user_ids, item_ids, histories)
+
+    return await site.executors.slow_reads.run(work)

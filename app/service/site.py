@@ -1,11 +1,17 @@
 """One site's state: its database, its model, and the parts that keep the two in step."""
 
 import asyncio
+import time
 
 from app.domain.errors import Unavailable
 from app.engine.model import Model
 from app.service.executor import Executors
 from app.service.health import Health
+from app.service.histories import Histories
+from app.service.lease import Lease
+from app.service.release import release
+from app.service.routine import Routine
+from app.service.sharing import Sharing
 from app.service.snapshot import Snapshots
 from app.service.startup import check_settings, prepare_database
 from app.service.tally import Tally
@@ -13,9 +19,13 @@ from app.service.upkeep import Upkeep
 from app.service.worker import Worker
 from app.service.writer import Writer
 from app.settings import Settings
+from app.store import leases
 
 POSITION_WAIT_SECONDS = 5
 RELOAD_WAIT_SECONDS = 120
+REFRESH_WAIT_SECONDS = 3_600
+# A free lease is taken within a second or two, if any instance may fit.
+HANDOVER_SECONDS = 3
 
 
 class Site:
@@ -27,11 +37,16 @@ class Site:
         self.database = prepare_database(settings)
         self.health = Health()
         snapshots = Snapshots(settings.cache_dir, self.database.name)
-        self.worker = Worker(self.database, snapshots, self.health, settings.table_budget)
-        self.upkeep = Upkeep(self.worker, snapshots, self.health)
+        self.lease = Lease(self.database, settings, self.health)
+        self.worker = Worker(self.database, snapshots, self.lease, self.health, settings)
+        self.sharing = Sharing(self.database, self.worker, self.lease, self.health)
+        self.upkeep = Upkeep(self.worker, snapshots, self.lease, self.sharing, self.health)
         self.writer = Writer(self.database, self.worker, self.health)
         self.tally = Tally(self.database, self.worker, self.health)
         self.executors = Executors()
+        self.histories = Histories(
+            self.database, self.worker, self.health, self.executors.histories
+        )
         self.uploads = 0
         # From 0 to 1 while an upload is being imported.
         self.import_progress: float | None = None
@@ -56,6 +71,18 @@ class Site:
             assert model is not None
         return model
 
+    async def model_for(self, user_id: str | None, min_position: int | None) -> tuple[Model, bool]:
+        """For a user's list, and whether it has their whole history."""
+        model = await self.model(min_position)
+        if user_id is None or model.events.held == model.events.count:
+            return model, True
+        if (user := model.user_key(user_id)) is not None:
+            self.histories.note(user)
+        if not model.events.lacks(user):
+            return model, True
+        del model
+        return await self.histories.model_for(user_id)
+
     async def catch_up(self, seconds: float, otherwise: str) -> None:
         done, _ = await asyncio.wait([self.worker.follower.completion()], timeout=seconds)
         if not done:
@@ -65,8 +92,31 @@ class Site:
         await self.model()
         if "database" not in self.health.problems:
             await self.catch_up(RELOAD_WAIT_SECONDS, "the worker is behind; see /stats")
-        for routine in (self.upkeep.tables, self.upkeep.refresher):
-            done = routine.completion()
-            while not (await asyncio.wait([done], timeout=1))[0]:
-                if problem := self.health.problems.get(routine.part):
-                    raise Unavailable(f"the refresh is failing: {problem}")
+        await self._turn_of(self.upkeep.tables)
+        if self.lease.token is None:
+            await self._ask_for_a_refresh()
+        else:
+            await self._turn_of(self.upkeep.refresher)
+        await self._turn_of(self.sharing.sharer)
+
+    async def _turn_of(self, routine: Routine) -> None:
+        done = routine.completion()
+        while not (await asyncio.wait([done], timeout=1))[0]:
+            if problem := self.health.problems.get(routine.part):
+                raise Unavailable(f"the refresh is failing: {problem}")
+
+    async def _ask_for_a_refresh(self) -> None:
+        """Of whichever instance has the lease, which may come to be this one."""
+        self.health.require_database()
+        number = await self.executors.database_reads.run(leases.ask, self.database, release())
+        await self._turn_of(self.lease.keeper)
+        deadline = time.monotonic() + REFRESH_WAIT_SECONDS
+        while (state := self.lease.state) is None or state.answered < number:
+            self.health.require_database()
+            if state and state.seconds_left < -HANDOVER_SECONDS and not self.settings.fit:
+                raise Unavailable("no instance fits; run one without SLOPEONE_FIT=false")
+            if problem := self.health.problems.get("refresh") or self.health.problems.get("fit"):
+                raise Unavailable(f"the refresh is failing: {problem}")
+            if time.monotonic() > deadline or (state and state.asked < number):
+                raise Unavailable("the instance that fits has not refreshed; see its /stats")
+            await asyncio.sleep(0.02)

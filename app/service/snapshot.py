@@ -1,11 +1,10 @@
-"""Ratings, events and `auto`'s tables in a file, for a quick restart. It holds no ids."""
+"""The ratings and the events in memory, in a file, for a quick restart. It holds no ids."""
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -13,39 +12,32 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-import app
 from app.domain.cache import unwritable
 from app.domain.changes import Changes, LogPosition
 from app.domain.errors import Unavailable
-from app.domain.events import NO_EVENTS
+from app.domain.events import NO_EVENTS, EventRows
 from app.domain.rows import NO_ROWS, Columnar, Rows
 from app.domain.scratch import scratch
-from app.engine.fitted import Fitted
+from app.engine.data.events import UNBOUNDED, Counts, Events
 from app.engine.model import Model
 from app.engine.rating.tables import Tables
 from app.service.logs import event
+from app.service.release import release
 from app.store.feed import Feed
 from app.store.records.events import EVENTS
-from app.store.records.forgettings import FORGETTINGS
 from app.store.records.ratings import RATINGS
 
 # What the snapshot stands in for. All else is read from the database.
-_KINDS = (RATINGS, EVENTS, FORGETTINGS)
+_KINDS = (RATINGS, EVENTS)
 
 
 class Discarded(Exception):
     pass
 
 
-@cache
-def release() -> str:
-    """Installs from git share a version number, so the engine's source counts too."""
-    package = Path(app.__file__).parent
-    sources = sorted(
-        [*package.glob("engine/**/*.py"), *package.glob("domain/*.py"), Path(__file__)]
-    )
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
-    return f"{app.__version__}+{digest.hexdigest()[:16]}"
+def longest_feed(rows: int) -> int:
+    """With more changes than this, loading everything is about as quick as applying them."""
+    return max(100_000, rows // 10)
 
 
 class Snapshots:
@@ -66,39 +58,51 @@ class Snapshots:
                 self.path.unlink()
             raise Unavailable(unwritable(self.path.parents[1], error)) from None
 
-    def load(self, feed: Feed, tables: Tables, longest_feed: Callable[[int], int]) -> Model | None:
-        """The snapshot, brought up to the feed's position; None if it cannot be trusted."""
+    def load(self, feed: Feed, tables: Tables, room: int) -> Model | None:
+        """At the feed's position, with no fit and no live signals. None if it cannot be trusted."""
         try:
             with ZipFile(self.path) as archive:
-                if archive.comment != release().encode():
-                    raise Discarded("it is from another release")
-                position, token, refreshed_at, unfitted, count = _read(archive, "head").tolist()
-                if not feed.has_passed(LogPosition(position, token)):
-                    raise Discarded("it is from another database, or too old")
-                newer = feed.after(position, longest_feed(count), _KINDS)
-                if newer is None:
-                    raise Discarded("too much has changed since")
+                mark, newer = _changes_since(archive, feed, room)
                 ratings = _read_rows(archive, "ratings", NO_ROWS)
-                events = _read_rows(archive, "events", NO_EVENTS)
-                if len(ratings) + len(events) != count:
+                counts = Counts._make(_read_all(archive, "counts").values())
+                everything = feed.everything(but=_KINDS)
+                shape, names = (
+                    (len(everything.users), len(everything.items)),
+                    everything.event_types,
+                )
+                events = Events.build(_event_chunks(archive), names, shape, UNBOUNDED, counts)
+                if [len(ratings), events.held] != _read(archive, "head")[-2:].tolist():
                     raise Discarded("it is damaged")
-                fitted = Fitted.from_arrays(_read_all(archive, "fitted"))
         except FileNotFoundError:
             return None
+        except Unavailable:
+            raise
         except Exception as error:  # Damage can surface as almost anything.
             reason = str(error) if isinstance(error, Discarded) else "it is damaged"
             event(logging.WARNING, "snapshot discarded", reason=reason)
             return None
-        everything = feed.everything(but=_KINDS)
-        everything.ratings, everything.events = ratings, events
-        del ratings, events
-        if feed.erased_at > position:
+        everything.mark, everything.ratings = mark, ratings
+        del ratings
+        if feed.erased_at > mark.position:
             _drop_erased(everything)
-        edits = unfitted + count - len(everything.ratings) - len(everything.events)
-        model = replace(
-            Model.load(everything, tables, fitted), refreshed_at=refreshed_at, edits=edits
-        )
-        return model.after(newer)
+        model = Model.without_signals(everything, tables, replace(events, room=room))
+        return model.after(newer).within_room()
+
+
+def _changes_since(archive: ZipFile, feed: Feed, room: int) -> tuple[LogPosition, Changes]:
+    if archive.comment != release().encode():
+        raise Discarded("it is from another release")
+    position, token, old_room, stored, ratings, held = _read(archive, "head").tolist()
+    # Only the journal tells which events are gone.
+    has_gap = position < min(feed.journal_from, feed.removed_at)
+    if has_gap or not feed.has_passed(LogPosition(position, token)):
+        raise Discarded("it is from another database, or too old")
+    if room > old_room and held < stored:
+        raise Discarded("there is now room for more events")
+    newer = feed.after(position, longest_feed(ratings + stored), _KINDS)
+    if newer is None:
+        raise Discarded("too much has changed since")
+    return LogPosition(position, token), newer
 
 
 def _drop_erased(names: Changes) -> None:
@@ -106,19 +110,23 @@ def _drop_erased(names: Changes) -> None:
     items = np.zeros(len(names.items), np.bool_)
     items[[key for key, record in names.items.items() if record.item_id is not None]] = True
     names.ratings = names.ratings[users[names.ratings.users] & items[names.ratings.items]]
-    names.events = names.events[users[names.events.users] & items[names.events.items]]
 
 
 def _write_model(path: Path, model: Model) -> None:
     with ZipFile(path, "w") as archive:
-        archive.comment = release().encode()
-        count = model.ratings.count + model.events.count
-        head = [*model.mark, model.refreshed_at, model.unfitted, count]
+        archive.comment, events = release().encode(), model.events
+        head = [*model.mark, events.room, events.count, model.ratings.count, events.held]
         _write(archive, "head", np.array(head, np.int64))
-        for name, array in model.fitted.arrays().items():
-            _write(archive, f"fitted/{name}", array)
+        for name, counts in events.counts._asdict().items():
+            _write(archive, f"counts/{name}", counts)
         _write_rows(archive, "ratings", model.ratings.chunks())
-        _write_rows(archive, "events", model.events.chunks())
+        _write_rows(archive, "events", events.chunks())
+
+
+def _event_chunks(archive: ZipFile) -> Iterator[EventRows]:
+    places = range(len(NO_EVENTS.columns))
+    for number in range(sum(name.startswith("events.0/") for name in archive.namelist())):
+        yield EventRows(*(_read(archive, f"events.{place}/{number}") for place in places))
 
 
 def _write_rows(archive: ZipFile, kind: str, chunks: Iterable[Columnar]) -> None:

@@ -15,9 +15,11 @@ from app.service.site import Site
 class WorkerState(TypedDict):
     state: Literal["current", "behind", "failing"]
     lag: int
+    fits: bool
     refreshing: bool
     refreshed_at: str | None
     changes_since_refresh: int
+    events_in_memory: int
     table_items: int
     table_bytes: int
     queued_rows: int
@@ -60,9 +62,11 @@ def stats(site: Site, model: Model) -> Stats:
         "worker": {
             "state": "failing" if site.health.is_stale else "behind" if lag else "current",
             "lag": lag,
+            "fits": site.lease.token is not None,
             "refreshing": site.upkeep.refresh_pace.running,
             "refreshed_at": times.format_time(model.refreshed_at),
             "changes_since_refresh": model.unfitted,
+            "events_in_memory": model.events.held,
             "table_items": table_items,
             "table_bytes": table_bytes,
             "queued_rows": site.writer.queued_rows,

@@ -1,15 +1,19 @@
 """Slow background work on the model: the deviation table, `auto`'s refresh, and snapshots."""
 
 import logging
+import math
 import time
+from concurrent.futures import wait
 
 from app.domain import times
-from app.engine.fitting import fit
+from app.engine.fitting import refresh
 from app.engine.model import Model
 from app.service import compiling, memory
 from app.service.health import Health
+from app.service.lease import Lease
 from app.service.logs import event
 from app.service.routine import Routine
+from app.service.sharing import Sharing
 from app.service.snapshot import Snapshots
 from app.service.worker import Worker
 from app.store.schema import MARKS_KEPT
@@ -20,6 +24,14 @@ REFRESH_SECONDS = 300
 # Each job rests for this many times its own duration: at most a fifth of one core.
 REST = 4
 SHORTEST_SNAPSHOT_REST = 2.0
+CATCH_UP_SECONDS = 120
+
+
+def is_outdated(model: Model, seconds: float = math.inf) -> bool:
+    """After so many seconds, any change is enough."""
+    overdue = times.now() - model.refreshed_at > seconds * times.SECOND
+    enough = model.unfitted >= REFRESH_SHARE * model.size or overdue
+    return model.texts.is_stale or (model.unfitted > 0 and enough)
 
 
 class Pacer:
@@ -43,8 +55,15 @@ class Pacer:
 
 
 class Upkeep:
-    def __init__(self, worker: Worker, snapshots: Snapshots, health: Health) -> None:
-        self._worker, self._snapshots = worker, snapshots
+    def __init__(
+        self, worker: Worker, snapshots: Snapshots, lease: Lease, sharing: Sharing, health: Health
+    ) -> None:
+        self._worker, self._snapshots, self._lease, self._sharing = (
+            worker,
+            snapshots,
+            lease,
+            sharing,
+        )
         self.refresh_pace = Pacer(0.5)
         self._table_pace, self._snapshot_pace = Pacer(0.5), Pacer(SHORTEST_SNAPSHOT_REST)
         self._table_checked: object = None
@@ -71,31 +90,39 @@ class Upkeep:
             pass
 
     def _refresh(self) -> None:
+        token, state, sharing = self._lease.token, self._lease.state, self._sharing
+        if token is None or state is None:
+            return
+        is_asked = state.asked > state.answered and state.asked != sharing.answered
+        if is_asked:  # By another instance, whose writes may not have arrived here.
+            wait([self._worker.follower.request()], CATCH_UP_SECONDS)
         model = self._worker.model
-        if model is None or not (self.refresher.is_requested or self._refresh_is_due(model)):
+        if model is None or not (is_asked or self.refresher.is_requested or self._is_due(model)):
             return
         data = model.ratings, model.events, model.scale
-        if (*data, model.texts.is_stale) == self._just_fitted:
+        if (*data, model.texts.is_stale) == self._just_fitted and not is_asked:
             self._just_fitted = None
             return
         with self.refresh_pace:
-            fitted = fit(*data, model.fitted, model.refreshed_texts())
-            restarted = model.restarted()
-        self._worker.revise(lambda newest: newest.refitted(fitted, model, times.now(), restarted))
+            made = refresh(model)
+            is_in_time = self._lease.still_holds(token)
+            if is_in_time:
+                sharing.offer(made, model)
+        if not is_in_time:
+            event(logging.WARNING, "refresh discarded", reason="another instance has the lease")
+            return
+        sharing.answered = state.asked
+        sharing.sharer.wake()
         # Whoever asked for a refresh during this one needs no second of the same ratings.
         self._just_fitted = (*data, False) if self.refresher.is_awaited else None
-        memory.give_back()
         seconds = round(self.refresh_pace.seconds, 2)
         event(logging.INFO, "refreshed", ratings=model.ratings.count, seconds=seconds)
+        del made, model, data
+        memory.give_back()
 
-    def _refresh_is_due(self, model: Model) -> bool:
-        if model.texts.is_stale:
-            return self.refresh_pace.rested
-        if not model.unfitted:
-            return False
-        share = model.unfitted / max(model.size, 1)
-        overdue = times.now() - model.refreshed_at > REFRESH_SECONDS * times.SECOND
-        return self.refresh_pace.rested and (share >= REFRESH_SHARE or overdue)
+    def _is_due(self, model: Model) -> bool:
+        is_unshared = self._sharing.lacks_fit and not self._worker.unpublished
+        return self.refresh_pace.rested and (is_unshared or is_outdated(model, REFRESH_SECONDS))
 
     def _save(self) -> None:
         """After a load, a refresh or an erasure, and before the feed forgets its position."""

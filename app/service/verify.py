@@ -12,23 +12,29 @@ import orjson
 
 from app.domain.changes import Totals
 from app.domain.errors import Conflict, InvalidInput, Refusal, Unavailable
+from app.domain.times import NO_TIME
 from app.service.fingerprint import Fingerprint, differences
+from app.service.release import release
 from app.store.database import Database
 from app.store.feed import read_feed
+from app.store.fits import published
 from app.store.transaction import NothingChanged, transaction
 
 PATIENCE_SECONDS = 30
+# So long it waits for a new fit to be published, or loaded.
+SHARING_SECONDS = 10
 ANSWER_SECONDS = 600
 # A busy service has always moved on by the time it is asked. So later tries hold writes up, for
 # just as long as the question may take to arrive.
 HOLD_SECONDS = (0, 0, 0, 0, 0, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 
 
-def verify(database: Database, url: str, key: str | None) -> tuple[int, Totals, list[str]]:
-    """The position, what it holds, and the parts that differ."""
+def verify(database: Database, url: str, key: str | None) -> tuple[int, Totals, list[str], bool]:
+    """The position, what it holds, the parts that differ, and whether lists were among them."""
     if not url.startswith(("http://", "https://")):
         raise InvalidInput("--url must start with http:// or https://")
     deadline, holds = time.monotonic() + PATIENCE_SECONDS, list(HOLD_SECONDS)
+    shared_by = time.monotonic() + SHARING_SECONDS
     while True:
         with ThreadPoolExecutor(1) as asker, ExitStack() as reading:
             with _writes_held(database) if holds[0] else nullcontext():
@@ -37,8 +43,11 @@ def verify(database: Database, url: str, key: str | None) -> tuple[int, Totals, 
                 wait([asking], holds[0])
             served = asking.result()
             if not isinstance(served, Refusal):
-                everything = feed.everything()
-                break
+                fit, serves = published(feed, release()), served["lists"]["refreshed_at"]
+                is_shared = serves == (fit.refreshed_at if fit else NO_TIME)
+                if is_shared or time.monotonic() > shared_by:
+                    return feed.mark.position, *differences(served, feed)
+                deadline = time.monotonic() + PATIENCE_SECONDS
         if isinstance(served, Conflict):
             del holds[0]
         if not holds or time.monotonic() > deadline:
@@ -47,8 +56,6 @@ def verify(database: Database, url: str, key: str | None) -> tuple[int, Totals, 
                 "check that SLOPEONE_DATABASE_URL names its database"
             )
         time.sleep(0.02)
-    totals = Totals(len(everything.ratings), len(everything.events))
-    return feed.mark.position, totals, differences(served, everything)
 
 
 @contextmanager

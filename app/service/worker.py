@@ -3,22 +3,30 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from app.domain import times
 from app.domain.changes import Changes, LogPosition
-from app.engine.fitted import Fitted
-from app.engine.fitting import fit
+from app.domain.errors import Unavailable
+from app.engine import fitting
+from app.engine.data.live_signals import Step
 from app.engine.model import Model
 from app.engine.rating.tables import Tables
-from app.service import memory
+from app.engine.refresh import Refresh
+from app.service import loading, memory
 from app.service.health import Health
+from app.service.lease import Lease
 from app.service.logs import event
+from app.service.release import release
 from app.service.routine import Routine
-from app.service.snapshot import Snapshots
+from app.service.snapshot import Snapshots, longest_feed
+from app.settings import Settings
+from app.store import fits
 from app.store.database import Database
-from app.store.feed import Feed, current_mark, read_feed
+from app.store.feed import Feed, poll, read_feed
 
 # NOTIFY does not pass PgBouncer, so the counter is polled.
 POLL_SECONDS = 0.02
@@ -28,14 +36,14 @@ TINY = 1_000
 QUICKLY_READ = 20_000
 
 
-def longest_feed(rows: int) -> int:
-    """With more changes than this, loading everything is about as quick as applying them."""
-    return max(100_000, rows // 10)
-
-
 class Worker:
     def __init__(
-        self, database: Database, snapshots: Snapshots, health: Health, budget: int
+        self,
+        database: Database,
+        snapshots: Snapshots,
+        lease: Lease,
+        health: Health,
+        settings: Settings,
     ) -> None:
         self.model: Model | None = None
         self.database_position = 0
@@ -46,7 +54,16 @@ class Worker:
         self.expected: LogPosition | None = None
         # Held while the model, and the ids that its versions share, move on.
         self._lock = threading.Lock()
-        self._database, self._snapshots, self._budget = database, snapshots, budget
+        self._database, self._snapshots = database, snapshots
+        self._lease, self._settings = lease, settings
+        # The model's refresh, if it was made here and the database does not have it yet.
+        self.unpublished: Refresh | None = None
+        # Called when there may be a fit to publish or to load, or a request for one.
+        self.on_news: list[Callable[[], None]] = []
+        self._fit_news = 0
+        # Those who have asked for lists, the latest last. Only the event loop changes it.
+        self.recent_users = OrderedDict[int, None]()
+        self._steps: list[Step] | None = None
         self._suspect = False
         self.poller = Routine("database", self._poll, health, POLL_SECONDS, longest_retry=0.5)
         self.follower = Routine("worker", self._follow, health, None, longest_retry=2)
@@ -63,7 +80,7 @@ class Worker:
             if model is None or model.mark != previous or self._suspect:
                 return model is not None and model.mark == changes.mark
             try:
-                self.model = _advanced(model, changes)
+                self.model = self._advanced(model, changes).within_room(self.recent_users)
             except Exception:
                 self._suspect = True  # It may have failed halfway, so only a reload is trusted.
                 raise
@@ -76,13 +93,40 @@ class Worker:
             assert model is not None
             return model, model.users.ids.copy(), model.catalogue.vocabulary.ids.copy()
 
-    def revise(self, change: Callable[[Model], Model]) -> None:
+    def revise(self, change: Callable[[Model], Model]) -> Model:
+        """At the same position."""
         with self._lock:
-            self.model = self.model and change(self.model)
+            assert self.model is not None
+            self.model = change(self.model).within_room(self.recent_users)
+            return self.model
+
+    @contextmanager
+    def watching(self) -> Iterator[tuple[list[Model], list[Step]]]:
+        """Gives the model, to be popped, and a list that collects the steps after it."""
+        with self._lock:
+            assert self.model is not None
+            models, self._steps = [self.model], []
+        try:
+            yield models, self._steps
+        finally:
+            self._steps = None
+
+    def settle(self, refresh: Refresh | None) -> None:
+        """It is published, or never will be."""
+        with self._lock:
+            if self.unpublished is refresh:
+                self.unpublished = None
+
+    def _tell(self) -> None:
+        for listener in self.on_news:
+            listener()
 
     def _poll(self) -> None:
         model = self.model
-        mark = current_mark(self._database)
+        mark, news = poll(self._database)
+        if news != self._fit_news:
+            self._fit_news = news
+            self._tell()
         self.database_position = mark.position
         self.polls += 1
         if model and self.model and mark not in (model.mark, self.model.mark, self.expected):
@@ -100,49 +144,61 @@ class Worker:
             same_history = model is not None and feed.has_passed(model.mark)
             changes = None
             if model and same_history and not self._suspect:
-                changes = feed.after(model.mark.position, longest_feed(model.size))
+                is_whole = model.mark.position >= feed.journal_from
+                changes = (
+                    feed.after(model.mark.position, longest_feed(model.size)) if is_whole else None
+                )
             if model is None or changes is None:
                 started = time.monotonic()
-                loaded, source = self._load(feed, model, same_history=same_history)
+                loaded, source = self._load(feed, model)
+                fitted = loading.with_published_fit(loaded, feed)
                 self.list_key = feed.list_key()
         if model and changes is not None:
             return self.absorb(model.mark, changes)
         memory.give_back()
-        if loaded.refreshed_at == times.NO_TIME:
-            loaded = replace(_quickly_fitted(loaded), fitted_edits=0)  # Still to be tuned.
+        own = None
+        if fitted is None and self._settings.fit:
+            own = replace(_quick_refresh(loaded), edits=loaded.size)  # Still to be tuned.
+            fitted = loaded.refitted(own)
+        loaded = fitted or loaded.restarted()
         with self._lock:
-            self.model, self._suspect = loaded, False
+            self.model, self.unpublished, self._suspect = loaded, own, False
+        self._tell()
         memory.give_back()
         seconds = round(time.monotonic() - started, 2)
         event(logging.INFO, "loaded", source=source, ratings=loaded.ratings.count, seconds=seconds)
         return True
 
-    def _load(self, feed: Feed, old: Model | None, *, same_history: bool) -> tuple[Model, str]:
-        tables = Tables(self._budget)
-        if old is None and (restored := self._snapshots.load(feed, tables, longest_feed)):
-            return restored, "snapshot"
-        fitted, refreshed_at = Fitted.empty(), times.NO_TIME
+    def _load(self, feed: Feed, old: Model | None) -> tuple[Model, str]:
+        settings = self._settings
+        tables, room = Tables(settings.table_budget), loading.room_for_events(settings)
         if old:
             old.tables.retire()
-            if same_history:  # Otherwise the keys may mean other items now.
-                fitted, refreshed_at = old.fitted, old.refreshed_at
-        model = Model.load(feed.everything(), tables, fitted)
-        return replace(model, edits=model.size, refreshed_at=refreshed_at), "database"
+        elif not settings.fit and fits.only_others_have_one(feed, release()):
+            # In a rolling upgrade, the instances that it would replace have better lists.
+            raise Unavailable("only another release has a fit; upgrade the instance that fits")
+        elif restored := self._snapshots.load(feed, tables, room):
+            return restored, "snapshot"
+        return loading.stored_model(feed, tables, room), "database"
+
+    def _advanced(self, model: Model, changes: Changes) -> Model:
+        if len(changes.ratings) > max(TINY, model.ratings.count // 20):
+            model.tables.drop()  # Building anew is quicker than so many updates.
+        rescaled, model = changes.scale != model.scale, model.after(changes)
+        if self._steps is not None:
+            self._steps.append(model.step)
+        if rescaled:
+            # Its live signals are now its own, so its lists must not pass for the shared ones.
+            model, self.unpublished = replace(model, refreshed_at=times.now()), None
+        size, texts = model.ratings.count + model.events.count, model.texts
+        rewritten = len(model.catalogue) <= TINY and texts.edits > texts.described // 10
+        if size <= TINY and (model.unfitted > size // 10 or rewritten) and self._lease.may_fit:
+            self.unpublished = _quick_refresh(model)
+            model = model.refitted(self.unpublished)
+            self._tell()
+        return model
 
 
-def _advanced(model: Model, changes: Changes) -> Model:
-    if len(changes.ratings) > max(TINY, model.ratings.count // 20):
-        model.tables.drop()  # Building anew is quicker than so many updates.
-    model = model.after(changes)
-    texts = model.texts
-    rewritten = len(model.catalogue) <= TINY and texts.edits > texts.described // 10
-    if model.size <= TINY and (model.unfitted > model.size // 10 or rewritten):
-        return _quickly_fitted(model)
-    return model
-
-
-def _quickly_fitted(model: Model) -> Model:
+def _quick_refresh(model: Model) -> Refresh:
     # A large catalogue's text is left to the refresh that it has made due.
-    texts = model.refreshed_texts() if len(model.catalogue) <= QUICKLY_READ else model.texts
-    fitted = fit(model.ratings, model.events, model.scale, model.fitted, texts, tune=False)
-    return model.refitted(fitted, model, times.now(), model.restarted())
+    return fitting.refresh(model, tune=False, reread=len(model.catalogue) <= QUICKLY_READ)

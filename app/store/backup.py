@@ -14,11 +14,12 @@ from app.domain.errors import Conflict, InvalidInput, Unavailable
 from app.domain.scratch import scratch
 from app.store.database import Database
 from app.store.feed import read_feed
+from app.store.journal import Recorder
 from app.store.names import next_key
 from app.store.opening import migrate, stored_revision
 from app.store.records.users import USERS
 from app.store.registry import KINDS
-from app.store.schema import MARKS, WATERMARK
+from app.store.schema import DERIVED, MARKS, WATERMARK
 from app.store.sqlite.database import Sqlite
 from app.store.transaction import Transaction, transaction
 
@@ -97,6 +98,8 @@ def _copy(source: Database, target: Database, *, overwrite: bool) -> Totals:
             for kind in KINDS:
                 for page in kind.scan(feed.session, live=False):
                     copy.put(kind, page, new=True)
+        # No model that went before can follow this.
+        copy.recorder = Recorder()
         return feed.totals()
 
 
@@ -110,4 +113,6 @@ def _empty(target: Transaction, *, overwrite: bool) -> None:
             session.run(delete(kind.table))
         target.set_site(erased_at=target.position)
     # Without their marks, running services reload instead of following the feed.
-    session.run(delete(MARKS))
+    for table in (MARKS, *DERIVED):
+        session.run(delete(table))
+    target.set_site(journal_from=target.position)

@@ -19,6 +19,8 @@ class Database(ABC):
     LOCK_WATCH: ClassVar[str]
     BEGIN_READ: ClassVar[str]
     BEGIN_WRITE: ClassVar[str]
+    # SQL for the Unix time in whole seconds.
+    NOW: ClassVar[str]
 
     def __init__(self, url: URL, connect_args: dict[str, Any]) -> None:
         hidden = [name for name in url.query if "password" in name]

@@ -3,30 +3,39 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+import numpy as np
 from sqlalchemy import bindparam, func, select
 
 from app.domain.changes import Changes, LogPosition, Totals
 from app.domain.errors import Unavailable
+from app.domain.events import EventRows
+from app.domain.journal import NO_JOURNAL, Journal
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.store.database import Database
+from app.store.journal import read_journal
 from app.store.kind import Kind
-from app.store.records.events import EVENTS
+from app.store.records.events import EVENTS, event_rows
 from app.store.records.ratings import RATINGS
 from app.store.registry import KINDS
 from app.store.schema import MARKS, MARKS_KEPT, WATERMARK, check_format
 from app.store.session import Session
 
-_SITE = select(*WATERMARK.c["format", "position", "token", "scale_low", "scale_high", "erased_at"])
+_SITE = select(
+    *WATERMARK.c["format", "position", "token", "scale_low", "scale_high"],
+    *WATERMARK.c["erased_at", "journal_from", "removed_at", "fit_news"],
+)
 _LIST_KEY = select(WATERMARK.c.list_key)
 _TOKEN = select(MARKS.c.token).where(MARKS.c.slot == bindparam("slot"))
 _ALL = 2**62
 
 
-def current_mark(database: Database) -> LogPosition:
+def poll(database: Database) -> tuple[LogPosition, int]:
+    """The position, and the count of news about fits."""
     database.check_in()
     with database.connect() as session:
-        return Feed(session).mark
+        feed = Feed(session)
+    return feed.mark, feed.fit_news
 
 
 @contextmanager
@@ -40,7 +49,8 @@ class Feed:
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        stored_format, position, token, low, high, self.erased_at = session.watermark(_SITE)
+        stored_format, position, token, low, high, *rest = session.watermark(_SITE)
+        self.erased_at, self.journal_from, self.removed_at, self.fit_news = rest
         check_format(stored_format)
         self.mark, self.scale = LogPosition(position, token), Scale(low, high)
 
@@ -59,7 +69,8 @@ class Feed:
             most_rows -= sum(map(len, counted[kind]))
             if most_rows < 0:
                 return None
-        changes = Changes(self.mark, self.scale)
+        journal = np.concatenate([NO_JOURNAL, *self.journal(position, self.mark.position)])
+        changes = Changes(self.mark, self.scale, journal=journal)
         for kind in kinds:
             if kind.learn:
                 read = kind in counted
@@ -75,14 +86,19 @@ class Feed:
                 kind.load(changes, self.session)
             elif kind.learn and kind not in but:
                 kind.learn(changes, kind.scan(self.session, live=True))
-        for name, rows in (("ratings", changes.ratings), ("events", changes.events)):
-            users, items = rows.users.max(initial=-1), rows.items.max(initial=-1)
-            if users >= len(changes.users) or items >= len(changes.items):
-                raise Unavailable(f"the database has {name} of unknown users or items")
-        types = changes.events.types
-        if len(types) and not 0 <= types.min() <= types.max() < len(changes.event_types):
-            raise Unavailable("the database has events of unknown types")
+        _check_keys("ratings", changes.ratings, changes)
+        _check_events(changes.events, changes)
         return changes
+
+    def event_chunks(self, names: Changes) -> Iterator[EventRows]:
+        """`names` has the users, the items and the types."""
+        for rows in map(event_rows, EVENTS.scan(self.session, live=True)):
+            _check_events(rows, names)
+            yield rows
+
+    def journal(self, after: int, until: int) -> Iterator[Journal]:
+        """In pages of whole positions. It has gaps up to `journal_from`."""
+        return read_journal(self.session, after, until)
 
     def list_key(self) -> str:
         return str(self.session.watermark(_LIST_KEY).list_key)
@@ -95,3 +111,15 @@ class Feed:
 
     def rating_chunks(self) -> Iterator[RatingRows]:
         return map(RatingRows.from_table, RATINGS.scan(self.session, live=True))
+
+
+def _check_keys(name: str, rows: RatingRows | EventRows, names: Changes) -> None:
+    users, items = rows.users.max(initial=-1), rows.items.max(initial=-1)
+    if users >= len(names.users) or items >= len(names.items):
+        raise Unavailable(f"the database has {name} of unknown users or items")
+
+
+def _check_events(rows: EventRows, names: Changes) -> None:
+    _check_keys("events", rows, names)
+    if len(rows) and not 0 <= rows.types.min() <= rows.types.max() < len(names.event_types):
+        raise Unavailable("the database has events of unknown types")

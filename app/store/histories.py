@@ -1,15 +1,17 @@
-"""Reading events with their outside names: one user's by page, or everyone's."""
+"""Reading users' events: with their outside names for people, or by key for lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, and_, bindparam, select, tuple_
+import numpy as np
+from sqlalchemy import BigInteger, Integer, and_, bindparam, cast, select, tuple_
 
+from app.domain.arrays import Int64s
 from app.domain.events import NO_ORDER, EventRows
 from app.store.database import Database
 from app.store.kind import ITEM, USER
-from app.store.packing import Query
+from app.store.packing import Lookup, Query, as_json, values_of
 from app.store.records.event_types import EVENT_TYPES
 from app.store.records.events import EVENTS, TYPE, event_rows
 from app.store.records.items import ITEMS
@@ -20,6 +22,9 @@ from app.store.session import Session
 # Where an event stands in its user's history: its time, item, type and order.
 Place = tuple[int, ...]
 NEWEST: Place = (2**62, 0, 0, 0)
+_users = values_of("users")
+_is_theirs = EVENTS.table.c[USER] == cast(_users.c.value, Integer)
+_OF_USERS = select(EVENTS.table).select_from(Lookup(_users, EVENTS.table, _is_theirs))
 
 
 class NamedEvent(NamedTuple):
@@ -38,6 +43,13 @@ def history(
     with database.read() as session:
         rows = session.page(_history(typed=type_name is not None), numbers=False, **given)
     return [NamedEvent(tuple(row[:4]), *row[4:]) for row in sorted(rows, reverse=True)]
+
+
+def stored_events(session: Session, users: Sequence[int]) -> tuple[EventRows, Int64s]:
+    """All of these users', and the position at which each was stored."""
+    pages = session.pages(_OF_USERS, EVENTS.page_rows, numbers=True, users=as_json(users))
+    table = np.concatenate([np.empty((0, len(EVENTS.table.c)), np.int64), *pages])
+    return event_rows(table[:, :-1]), table[:, -1]
 
 
 def all_events(session: Session) -> Iterator[tuple[EventRows, list[str | None]]]:

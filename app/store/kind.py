@@ -18,7 +18,9 @@ from sqlalchemy import (
     tuple_,
 )
 
+from app.domain.arrays import Int64s
 from app.domain.changes import Changes
+from app.domain.journal import Journal
 from app.store.packing import (
     Lookup,
     Query,
@@ -71,6 +73,8 @@ class Kind:
     incidental: bool = False
     # Does what `learn` would with all live rows, where there is a quicker way to read them.
     load: Callable[[Changes, Session], None] | None = None
+    # The journal's entries for a page of new rows. None for a kind that is not in it.
+    entries: Callable[[Int64s], Journal] | None = None
 
     @cached_property
     def columns(self) -> list[Column[Any]]:

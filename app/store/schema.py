@@ -4,12 +4,12 @@ migrations/ creates them all. Their names carry a prefix, so that they can share
 app's own.
 """
 
-from sqlalchemy import BigInteger, Column, Integer, MetaData, String, Table, Text
+from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, String, Table, Text
 
 from app import __version__
 from app.domain.errors import Conflict
 
-REVISION = "0007"
+REVISION = "0008"
 # Raised whenever an earlier release would misread or damage the data, or when its backup, erasure
 # or merge would miss records. So every new kind of record raises it.
 FORMAT = 2
@@ -46,7 +46,50 @@ WATERMARK = Table(
     Column("list_key", Text),
     # The running experiments and their starts, as JSON. Here a write learns them at no cost.
     Column("experiments", Text),
+    # The journal is whole after the first position. The second last removed an event.
+    Column("journal_from", BigInteger, nullable=False),
+    Column("removed_at", BigInteger, nullable=False),
+    # Counts the changes in FITS that others wait for, so that their poll tells them.
+    Column("fit_news", BigInteger, nullable=False),
 )
+# The next three are derived from the records, and are in no backup.
+JOURNAL = Table(
+    "slopeone_journal",
+    metadata,
+    Column(
+        "position",
+        BigInteger().with_variant(Integer, "sqlite"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("size", Integer, nullable=False),
+    Column("entries", Text, nullable=False),
+)
+# A row for each release that runs, since none can read another's fit: its lease, and its fit.
+FITS = Table(
+    "slopeone_fits",
+    metadata,
+    Column("release", Text, primary_key=True),
+    Column("holder", Text),
+    # New each time that the lease is taken.
+    Column("token", BigInteger),
+    # In seconds, by the database's clock.
+    Column("expires", BigInteger, nullable=False),
+    # How many refreshes other instances have asked for, and how many of those are done.
+    Column("asked", BigInteger, nullable=False),
+    Column("answered", BigInteger, nullable=False),
+    Column("fitted_at", BigInteger),
+    Column("refreshed_at", BigInteger),
+    Column("manifest", Text),
+)
+FIT_PARTS = Table(
+    "slopeone_fit_parts",
+    metadata,
+    Column("release", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+DERIVED = (JOURNAL, FITS, FIT_PARTS)
 
 
 def refuse_newer_format(stored: int) -> None:

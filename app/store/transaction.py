@@ -5,18 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import orjson
-from sqlalchemy import Row, bindparam, delete, select, update
+from sqlalchemy import Delete, Row, bindparam, delete, func, select, update
 
 from app.domain.changes import Changes, LogPosition
 from app.domain.counts import Counts
+from app.domain.journal import NO_JOURNAL
 from app.domain.participants import ExperimentKey
 from app.domain.scale import Scale
 from app.store.database import Database
+from app.store.journal import Recorder, write_journal
 from app.store.kind import Kind
-from app.store.packing import as_json, paged
+from app.store.packing import NULL_NUMBER, as_json, paged
 from app.store.schema import MARKS, MARKS_KEPT, WATERMARK, check_format
 from app.store.session import Page, Session
 
@@ -45,6 +49,7 @@ def transaction(database: Database, *, remember: bool = False) -> Iterator["Tran
         site = session.watermark(_NEXT_POSITION, new_token=secrets.randbits(62))
         current = Transaction(session, site, remember)
         yield current
+        current.journal = write_journal(session, current.position, current.recorder)
         session.upsert(MARKS, [(current.position % MARKS_KEPT, current.token)])
 
 
@@ -70,6 +75,8 @@ class Transaction:
         # For each kind, the rows by their key.
         self.written: dict[Kind, dict[tuple[int, ...], Sequence[Any]]] = defaultdict(dict)
         self.has_removed_ids = False
+        # `journal` is what the recorder has at the end.
+        self.recorder, self.journal = Recorder(), NO_JOURNAL
         self._remember = remember
 
     @property
@@ -90,28 +97,38 @@ class Transaction:
         write = self.session.append if new else self.session.upsert
         for page in paged(rows, kind.page_rows):
             write(kind.table, page, self.position)
+        if kind.entries and len(rows):
+            self.recorder.add(kind.entries(np.asarray(rows, np.int64)))
         if self._remember:
             listed, width = rows if isinstance(rows, list) else rows.tolist(), kind.key_width
             self.written[kind].update((tuple(row[:width]), row) for row in listed)
 
     def remove(self, kind: Kind, keys: Mapping[str, int]) -> int:
-        """Deletes the rows with these values in their columns, and counts them.
-
-        They leave no trace in the feed. Followers learn it from a blank id or a forgetting.
-        """
+        """Deletes the rows with these values in their columns, and counts them."""
         places = {kind.table.c.keys().index(column): key for column, key in keys.items()}
         self.written[kind] = {
             primary_key: row
             for primary_key, row in self.written[kind].items()
             if any(row[place] != key for place, key in places.items())
         }
-        return self.session.run(delete(kind.table).filter_by(**keys)).rowcount
+        return self.delete(kind, delete(kind.table).filter_by(**keys))
+
+    def delete(self, kind: Kind, statement: Delete, *, expired: bool = False) -> int:
+        """They leave no trace in the feed. Followers learn it from a blank id or the journal."""
+        if kind.entries is None:
+            return self.session.run(statement).rowcount
+        columns = (func.coalesce(column, NULL_NUMBER) for column in kind.table.c)
+        cells = chain.from_iterable(self.session.run(statement.returning(*columns)))
+        rows = np.fromiter(cells, np.int64).reshape(-1, len(kind.table.c))
+        if self.recorder.remove(kind.entries(rows[:, :-1]), rows[:, -1], expired=expired):
+            self.set_site(removed_at=self.position)
+        return len(rows)
 
     def set_site(self, **values: object) -> None:
         self.session.run(update(WATERMARK).values(values))
 
     def changes(self) -> Changes:
-        changes = Changes(self.mark, self.scale)
+        changes = Changes(self.mark, self.scale, journal=self.journal)
         for kind, rows in self.written.items():
             if kind.learn and rows:
                 kind.learn(changes, [list(rows.values())])

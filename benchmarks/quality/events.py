@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from app.domain.progress import unwatched
+from app.engine.data.events import UNBOUNDED
 from app.engine.predictions import AUTO
 from app.evaluation import measures, simple_rules
 from app.evaluation.engine import TRENDING
@@ -72,6 +73,18 @@ def on_events(name: str, options: Options, *, text: bool = False) -> Iterator[Ro
             )
             shares = [np.bincount(one[one >= 0]).max() / len(one) for one in (ours, lists[best])]
             yield Row(f"{AUTO}, pages with the commonest item", shares[0], best, shares[1])
+
+
+def with_a_tenth_of_the_memory(name: str, options: Options) -> Iterator[Row]:
+    log = split_of(name, options.validation)
+    question, scores = _question(log, NEW), []
+    for room in (len(log.train) + len(log.test)) // 10, UNBOUNDED:
+        lists = run_events(log, [question], [AUTO], unwatched, room)[0][AUTO]
+        scores.append(question.replay.gains(lists, np.arange(len(lists))).mean())
+    bounded, whole = scores
+    yield Row(
+        f"{AUTO}, {NEW}", bounded, "all in memory", whole, "within 2%", bounded >= 0.98 * whole
+    )
 
 
 def _question(log: EventLog, wanted: str) -> Question:

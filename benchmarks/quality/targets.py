@@ -131,6 +131,7 @@ LOGS = ("amazon-beauty", "online-retail", "tmall-brands", "globo", "yoochoose-sa
 MEASURES: dict[str, tuple[Callable[[str, Options], Iterator[Row]], tuple[str, ...]]] = {
     "by-visit": (partial(never_below, cases.by_visit), TIMED + LOGS),
     "events": (events.on_events, tuple(events.TARGETS)),
+    "memory": (events.with_a_tenth_of_the_memory, ("globo",)),
     "by-day": (partial(never_below, cases.by_day), TIMED),
     "by-rating": (by_rating, TIMED),
     "hold-out": (hold_out, ("ml-1m", "filmtrust", "epinions")),

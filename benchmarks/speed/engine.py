@@ -11,8 +11,7 @@ from app.domain.items import ItemRecord
 from app.domain.rows import RatingRows
 from app.domain.scale import Scale
 from app.engine.data.ratings import Ratings
-from app.engine.fitted import Fitted
-from app.engine.fitting import fit
+from app.engine.fitting import refresh
 from app.engine.model import Model
 from app.engine.pipeline import recommend
 from app.engine.query import ListQuery
@@ -31,9 +30,9 @@ def load(data):
     items = {key: ItemRecord(key, name) for key, name in enumerate(data.item_ids)}
     names = dict(enumerate(data.user_ids))
     everything = Changes(LogPosition(0, 0), Scale.between(*data.scale), names, items, {}, data.rows)
-    model = Model.load(everything, Tables(BUDGET), Fitted.empty())
+    model = Model.load(everything, Tables(BUDGET))
     model.tables.rebuild(model.ratings)
-    return model.refitted(fit(model.ratings, model.events, model.scale, Fitted.empty()), model, 0)
+    return model.refitted(refresh(model))
 
 
 def speed(folder):

@@ -4,9 +4,14 @@ import json
 import random
 import subprocess
 import tempfile
-from contextlib import contextmanager
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 SCRIPT = Path(__file__).with_name("replay.lua")
 WRITE_EVERY = 20
@@ -82,6 +87,32 @@ def running(url, requests, seconds, connections=32, pause_ms=0):
                 return Result(answered / microseconds * 1e6, *(value / 1_000 for value in latency))
 
             yield result
+
+
+@contextmanager
+def paced(url, path, bodies, rate):
+    """Posts so many of the bodies a second meanwhile, and catches up after a slow answer."""
+    done = threading.Event()
+
+    def post():
+        with closing(HTTPConnection(urlsplit(url).netloc)) as client:
+            started = time.monotonic()
+            for number, body in enumerate(bodies):
+                if done.wait(started + number / rate - time.monotonic()):
+                    return
+                client.request("POST", path, body)
+                answer = client.getresponse()
+                if b"position" not in (text := answer.read()):
+                    raise RuntimeError(f"a write was refused: {text}")
+        raise RuntimeError("the prepared writes ran out")
+
+    with ThreadPoolExecutor(1) as pool:
+        posting = pool.submit(post)
+        try:
+            yield
+        finally:
+            done.set()
+        posting.result()
 
 
 def measure(url, requests, seconds=4, connections=32):

@@ -100,19 +100,26 @@ def peak_memory(pid):
 
 
 @contextmanager
-def served(url, folder, *, settled=True):
-    with Process(url, folder / "log", cache_dir=cache_in(folder)) as server:
+def served(url, folder, *, settled=True, **settings):
+    with closing(Process(url, folder / "log", cache_dir=cache_in(folder), **settings)) as server:
+        server.wait_until_ready(3_600)
         server.client.timeout = 3_600
         if settled:
             settle(server)
         yield server
 
 
+def logged(server, name):
+    """Since its start."""
+    lines = server.log.read_text().rpartition('"event":"loaded"')[2].splitlines()[1:]
+    return [json.loads(line) for line in lines if f'"event":"{name}"' in line]
+
+
 def cache_in(folder):
     """Snapshots stay in the scratch folder, and kernels come from the usual cache."""
     cache = folder / "cache"
     if not cache.exists():
-        cache.mkdir()
+        cache.mkdir(parents=True)
         (cache / "kernels").symlink_to(cache_folder() / "kernels")
     return cache
 

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from app.domain.changes import Changes
 from app.domain.items import ItemRecord, ItemUpdate
-from app.engine.fitting import fit
+from app.engine.fitting import refresh
 from app.engine.pipeline import recommend
 from app.engine.query import ListQuery
 from app.engine.warmup import warm_up
@@ -51,8 +51,7 @@ def described(model, path):
 
 
 def refreshed(model):
-    fitted = fit(model.ratings, model.events, model.scale, model.fitted, model.refreshed_texts())
-    return model.refitted(fitted, model, 0)
+    return model.refitted(refresh(model))
 
 
 def show_lists(model, users, items, name):

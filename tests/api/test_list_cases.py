@@ -99,11 +99,9 @@ def test_a_restart_with_another_scale_refits(serve, sqlite_url):
         api.service.upkeep.saver.request().result()
         before = api.stats()["worker"]["refreshed_at"]
     with serve(sqlite_url, rating_max=10) as api:
-        eventually(lambda: api.stats()["worker"]["refreshed_at"] != before)
-        assert (api.stats()["scale"], api.stats()["worker"]["changes_since_refresh"]) == (
-            [0.5, 10],
-            0,
-        )
+        eventually(lambda: api.stats()["worker"]["changes_since_refresh"] == 0)
+        assert api.stats()["scale"] == [0.5, 10]
+        assert api.stats()["worker"]["refreshed_at"] != before
 
 
 @needs_data

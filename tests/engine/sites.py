@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.domain import journal
 from app.domain.changes import Changes, LogPosition
 from app.domain.events import NO_EVENTS, EventRows
 from app.domain.items import ItemRecord
@@ -11,14 +12,15 @@ from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import DAY, NO_TIME, SECOND
 from app.engine import pipeline
+from app.engine.data.live_start import LiveStart
 from app.engine.data.profile import Profile
-from app.engine.fitted import Fitted
-from app.engine.fitting import fit
+from app.engine.fitting import refresh
 from app.engine.model import Model
 from app.engine.predictions import raw_predictions
 from app.engine.query import ListQuery
 from app.engine.ranking.request import Request
 from app.engine.rating.tables import Tables
+from app.engine.refresh import Refresh
 
 MARK = LogPosition(0, 0)
 SCALE = Scale.between(1, 5)
@@ -66,29 +68,19 @@ class Site:
     @classmethod
     def loaded(cls, rows, fitted=None, scale=SCALE, events=NO_EVENTS):
         everything = changes(0, scale, rows, events)
-        return cls(Model.load(everything, Tables(0), fitted or Fitted.empty()))
+        model = Model.load(everything, Tables(0))
+        if fitted:
+            model = model.refitted(
+                Refresh(fitted, LiveStart.of(model.ratings, model.events, scale), MARK, 0)
+            )
+        return cls(model)
 
     @classmethod
     def of(cls, rows, *, tune=True, scale=SCALE, events=NO_EVENTS):
         return cls.loaded(rows, scale=scale, events=events).refreshed(tune=tune)
 
     def refreshed(self, *, tune=True):
-        model = self.model
-        return Site(
-            model.refitted(
-                fit(
-                    self.ratings,
-                    model.events,
-                    model.scale,
-                    self.fitted,
-                    model.refreshed_texts(),
-                    tune=tune,
-                ),
-                model,
-                0,
-                model.restarted(),
-            )
-        )
+        return Site(self.model.refitted(refresh(self.model, tune=tune)))
 
     def after(self, *table):
         rows, model = RatingRows.from_table(table), self.model
@@ -105,6 +97,15 @@ class Site:
     def after_events(self, events):
         model = self.model
         return Site(model.after(changes(len(model.catalogue), model.scale, NO_ROWS, events)))
+
+    def forgetting(self, user, item=None):
+        own = self.model.events.of_user(user)
+        gone = slice(None) if item is None else own.items == item
+        users = [user] * len(own.items[gone])
+        entries = journal.entries(
+            journal.REMOVED, users, own.items[gone], own.types[gone], journal.ALL_TIMES
+        )
+        return Site(self.model.after(Changes(MARK, self.model.scale, journal=entries)))
 
     def listed(self, user=None, count=10, **query):
         """The keys in a stored user's list."""

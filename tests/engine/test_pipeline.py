@@ -4,6 +4,7 @@ import pytest
 from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.times import NO_TIME, SECOND
 from app.engine.data.profile import NO_PROFILE
+from app.engine.fitting import refresh
 from app.engine.reasons import liked_neighbours
 from tests.engine.sites import (
     BLUE,
@@ -106,7 +107,9 @@ def test_catalogue_of_65000_rare_items_gets_personal_lists():
 
 
 def test_tables_fitted_on_a_larger_catalogue_are_not_trusted(taste_site):
-    assert Site.loaded(noise(100), taste_site.fitted).fitted.ranker is None
+    made = refresh(taste_site.model, tune=False)
+    assert taste_site.model.can_use(made)
+    assert not Site.loaded(noise(100)).model.can_use(made)
 
 
 def test_reasons_are_the_liked_items_among_the_items_near_neighbours(taste_site):

@@ -1,7 +1,7 @@
 """Clients that write at random, and know what the database must hold afterwards.
 
-Each owns its users and titles, and has one request open at a time. So whatever happens, its part
-of the database has two right states: without and with the request that got no answer.
+Each owns its users, titles and placement, and has one request open at a time. So whatever happens,
+its part of the database has two right states: without and with the request that got no answer.
 """
 
 import random
@@ -67,6 +67,7 @@ class Author:
             self._forget: 6,
             self._dismiss: 8,
             self._retitle: 5,
+            self._place: 4,
             self._rate_as_guest: 6,
             self._merge: 3,
             self._erase: 3,
@@ -131,6 +132,18 @@ class Author:
         title, items = str(self._chance.random()), [f"{self.name}-item-{n}" for n in range(3)]
         rows = [{"item_id": item, "title": title} for item in items]
         return "POST", "/items", {"json": rows}, {("title", item, ""): title for item in items}
+
+    def _place(self, _):
+        """With an experiment, or none at all."""
+        name, k = f"{self.name}-page", self._chance.randint(0, 20)
+        if not k:
+            return "DELETE", f"/placements/{name}", {}, {("placement", name, ""): None}
+        variants = {
+            "a": {"share": 0.5, "parameters": {}},
+            "b": {"share": 0.5, "parameters": {"new": 1}},
+        }
+        body = {"parameters": {"k": k}, "variants": variants, "control": "a"}
+        return "PUT", f"/placements/{name}", {"json": body}, {("placement", name, ""): k}
 
     def _merge(self, user):
         guest = f"{self.name}-guest"

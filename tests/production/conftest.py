@@ -1,8 +1,11 @@
 import itertools
+from contextlib import closing
 
 import pytest
 
 from tests.production.sites import Site
+from tests.support import postgres
+from tests.support.programs import require
 
 
 @pytest.fixture(scope="session")
@@ -54,3 +57,11 @@ def shared_site(tmp_path_factory):
     site = Site(f"sqlite:///{folder / 'slopeone.db'}", folder)
     yield site
     site.close()
+
+
+@pytest.fixture(scope="module")
+def own_cluster():
+    """For tests that stop it."""
+    require(postgres.find_programs(), postgres.MISSING)
+    with closing(postgres.Cluster()) as cluster:
+        yield cluster

@@ -1,5 +1,6 @@
 """One database and the processes around it, as an operator has them."""
 
+import json
 import random
 import sqlite3
 from contextlib import closing, contextmanager
@@ -8,6 +9,7 @@ import psycopg
 
 from app.store.sqlite.lock import WriteLock
 from tests.production.children import Child, Server
+from tests.support.client import eventually, path
 from tests.support.postgres import free_port
 
 KEY = "full-key-7c1f0e9a5b"
@@ -21,7 +23,30 @@ _FACTS = f"""
         FROM slopeone_events LEFT JOIN slopeone_orders o USING (user_key, order_key) {_PAIR}
         JOIN slopeone_event_types t ON t.key = type_key
     UNION ALL SELECT 'title', id, '', title FROM slopeone_items WHERE title IS NOT NULL
+    UNION ALL SELECT 'placement', id, '', document FROM slopeone_placements WHERE document <> ''
 """
+
+
+def same_lists(servers, position, users):
+    """Every instance's default lists, once all serve one refresh at this position. Gives that."""
+
+    def with_one_refresh():
+        wanted = {"min_position": position, "k": 20}
+        answers = [
+            [
+                server.api.ok("GET", path("users", user, "recommendations"), **wanted)
+                for user in users
+            ]
+            for server in servers
+        ]
+        stamps = {(one["position"], one["refreshed_at"]) for own in answers for one in own}
+        return len(stamps) == 1 and answers
+
+    first, *others = answers = eventually(with_one_refresh, 60)
+    for own in others:
+        assert [one["items"] for one in own] == [one["items"] for one in first]
+    assert any(entry["source"] == "personal" for one in first for entry in one["items"])
+    return answers[0][0]["refreshed_at"]
 
 
 class Site:
@@ -99,7 +124,10 @@ class Site:
 
     def facts(self):
         """What is stored, as {(kind, user or item, item): value}."""
-        return {row[:3]: row[3] for row in self.sql(_FACTS)}
+        return {
+            row[:3]: json.loads(row[3])["parameters"]["k"] if row[0] == "placement" else row[3]
+            for row in self.sql(_FACTS)
+        }
 
     def close(self):
         for child in self._children:

@@ -27,7 +27,10 @@ def portrait(api):
 
 
 def content(site):
-    return {table: sorted(site.sql(f"SELECT * FROM {table}"), key=str) for table in site.tables()}
+    """But for the fit and its lease, which a running service moves on."""
+    tables = site.tables() - {"slopeone_fits", "slopeone_fit_parts", "slopeone_watermark"}
+    found = {table: sorted(site.sql(f"SELECT * FROM {table}"), key=str) for table in tables}
+    return found, site.sql("SELECT position, token, scale_low, scale_high FROM slopeone_watermark")
 
 
 @pytest.mark.parametrize(("source_kind", "target_kind"), list(itertools.product(KINDS, KINDS)))

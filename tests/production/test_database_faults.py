@@ -4,7 +4,7 @@ import resource
 import signal
 import subprocess
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 
 import psutil
@@ -15,16 +15,8 @@ from tests.production import variants
 from tests.production.authors import await_writes, check_all, team, writing
 from tests.support import postgres
 from tests.support.client import eventually
-from tests.support.programs import require
 
 RATING = {"user_id": "a", "item_id": "X", "rating": 3}
-
-
-@pytest.fixture(scope="module")
-def own_cluster():
-    require(postgres.find_programs(), postgres.MISSING)
-    with closing(postgres.Cluster()) as cluster:
-        yield cluster
 
 
 @contextmanager

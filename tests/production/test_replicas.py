@@ -24,8 +24,8 @@ from tests.production.authors import (
     without_fail,
 )
 from tests.production.proxies import nginx, pgbouncer
-from tests.production.sites import ITEMS, KEY, Site
-from tests.support.client import Client, eventually, path
+from tests.production.sites import ITEMS, KEY, Site, same_lists
+from tests.support.client import Client, event, eventually, path
 
 SHARED_USERS = [f"user-{number}" for number in range(4)]
 
@@ -34,7 +34,9 @@ class Fleet:
     def __init__(self, site):
         self.site = site
         # Tables of all, some and none of the items: the budget may change no answer.
-        starting = [site.launch(table_memory_mb=mb) for mb in (512, 0.05, 0)]
+        # Nor may that for events.
+        budgets = (512, 256), (0.05, 0.002), (0, 0)
+        starting = [site.launch(table_memory_mb=t, event_memory_mb=e) for t, e in budgets]
         self.servers = [server.ready() for server in starting]
         site.seed()
 
@@ -49,6 +51,7 @@ class Fleet:
                 one = api.ok("GET", path("users", user, "predictions", ITEMS[0]), **wanted)
                 answers.append((page["items"], one))
             assert answers[0] == answers[1] == answers[2], name
+        same_lists(self.servers, position, [*SHARED_USERS, *(f"user-{n}" for n in range(4, 20))])
         for server in self.servers:
             self.site.verify(server)
 
@@ -77,6 +80,13 @@ class Rival:
         user, item = self._chance.choice(SHARED_USERS), self._chance.choice(ITEMS[:5])
         if self._chance.random() < 0.2:
             api.ok("DELETE", path("users", user, "ratings", item))
+        elif self._chance.random() < 0.1:
+            api.ok("DELETE", path("users", user, "events"), item_id=item)
+        kind, moment = (
+            self._chance.choice(["view", "purchase"]),
+            time.time() - self._chance.random(),
+        )
+        api.record([event(user, self._chance.choice(ITEMS[:20]), kind, timestamp=moment)])
         value = (1_000 + self.acknowledged % 4_000) / 1_000
         rows = [{"user_id": user, "item_id": i, "rating": value} for i in (item, self._own)]
         position = api.rate(rows)["position"]

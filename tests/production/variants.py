@@ -20,10 +20,10 @@ import app
 from app.api import protocol
 from app.engine.model import Model
 from app.engine.rating import dense
-from app.service import upkeep, uploads
+from app.service import lease, upkeep, uploads
 from app.service.snapshot import Snapshots
 from app.service.writer import Writer
-from app.store import opening
+from app.store import leases, opening
 from app.store.records.ratings import Outcome
 
 _ADDING_MIGRATION = """
@@ -117,7 +117,7 @@ def fail_to_apply_while(flag):
 
 
 def fail_to_refresh_while(flag):
-    fail_while(flag, upkeep, "fit")
+    fail_while(flag, upkeep, "refresh")
 
 
 def save_without_rest():
@@ -174,3 +174,21 @@ def pause_imports_while(flag):
         return sound(*arguments, **named)
 
     uploads.import_files = pausing
+
+
+def freezing_fitter(flag):
+    """While the file `flag` exists: SIGSTOP with the fit done, and not yet served."""
+    short_lease()
+    sound = upkeep.refresh
+
+    def freezing(model):
+        made = sound(model)
+        if flag.exists():
+            signal.raise_signal(signal.SIGSTOP)
+        return made
+
+    upkeep.refresh = freezing
+
+
+def short_lease():
+    leases.LEASE_SECONDS, lease.RENEW_WITH_SECONDS_LEFT, lease.LOOK_SECONDS = 3, 3, 0.2

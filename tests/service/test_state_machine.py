@@ -153,7 +153,7 @@ class Lifetime(RuleBasedStateMachine):
     def rebuild_tables_and_verify(self):
         self.api.refresh()
         with read_feed(self.api.service.database) as feed:
-            assert differences(self.api.ok("GET", "/admin/fingerprint"), feed.everything()) == []
+            assert differences(self.api.ok("GET", "/admin/fingerprint"), feed)[1] == []
 
     @invariant()
     def answers_equal_the_formulas(self):

@@ -1,6 +1,6 @@
 import time
 
-from app.engine.fitting import fit
+from app.engine.fitting import refresh
 from app.engine.model import Model
 from app.engine.rating.tables import DeviationTable
 from app.service import upkeep
@@ -25,11 +25,13 @@ def test_following_the_feed_beside_the_writer_reloads_nothing(api, monkeypatch):
 def test_a_refresh_asked_for_during_one_of_the_same_ratings_joins_it(sqlite_api, monkeypatch):
     refresher, asked = sqlite_api.service.upkeep.refresher, []
 
+    sqlite_api.refresh()
+
     def fit_and_ask(*arguments):
         asked.append(refresher.request())
-        return fit(*arguments)
+        return refresh(*arguments)
 
-    monkeypatch.setattr(upkeep, "fit", fit_and_ask)
+    monkeypatch.setattr(upkeep, "refresh", fit_and_ask)
     refresher.request().result()
     asked[0].result()
     assert len(asked) == 1

@@ -2,7 +2,8 @@
 
 from contextlib import closing
 
-from app.domain.events import EVERY_ITEM, TooManyTypes
+from app.domain.events import TooManyTypes
+from app.domain.journal import ACTION, ITEM, RECORDED, REMOVED, STORED_AT, USER
 from app.store import removal
 from app.store.feed import read_feed
 from app.store.opening import open_database
@@ -24,13 +25,21 @@ def test_the_writers_changes_and_the_feed_agree_when_one_transaction_adds_and_fo
         assert record(current, [views("ann", "A", time=5), views("bob", "B")]) == [(0, 1), (1, 0)]
     with read_feed(database) as feed:
         for changes in (current.changes(), feed.after(1, 2)):
-            assert sorted(changes.forgotten) == [(0, 0), (1, EVERY_ITEM)]
+            story = changes.journal[:, [ACTION, USER, ITEM, STORED_AT]].tolist()
+            assert story[:2] + sorted(story[2:5]) + story[5:] == [
+                [RECORDED, 0, 0, 0],
+                [RECORDED, 0, 2, 0],
+                [REMOVED, 0, 0, 1],
+                [REMOVED, 0, 0, 2],
+                [REMOVED, 1, 0, 1],
+                [RECORDED, 1, 1, 0],
+            ]
             assert sorted(zip(changes.events.users, changes.events.items, strict=True)) == [
                 (0, 2),
                 (1, 1),
             ]
         assert feed.after(1, 1) is None
-        assert (feed.everything().forgotten, feed.totals().events) == ([], 3)
+        assert feed.totals().events == 3
 
 
 def test_of_requests_that_want_the_last_type_the_first_gets_it_and_the_other_fails_alone(database):

@@ -18,7 +18,9 @@ from app.store.registry import KINDS
 from app.store.transaction import transaction
 from tests.released.files import FORMATS
 
-LOG_TABLES = {table.name for table in (schema.VERSION, schema.MARKS, schema.WATERMARK)}
+LOG_TABLES = {
+    table.name for table in (schema.VERSION, schema.MARKS, schema.WATERMARK, *schema.DERIVED)
+}
 
 
 def test_every_table_that_the_migrations_make_is_declared(database):

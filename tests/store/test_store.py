@@ -11,7 +11,7 @@ from app.domain.items import ItemUpdate
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
 from app.store.bulk import Merged, merge_ratings
-from app.store.feed import current_mark, read_feed
+from app.store.feed import poll, read_feed
 from app.store.records.items import update_items
 from app.store.records.ratings import delete_rating, rate
 from app.store.removal import erase_user
@@ -85,15 +85,15 @@ def test_a_failed_transaction_leaves_nothing_not_even_its_position(database):
             rate(current, [[("a", "X", 1_000, None)]])
             raise RuntimeError
 
-    before = current_mark(database)
+    before = poll(database)[0]
     with pytest.raises(RuntimeError):
         fail()
-    assert (current_mark(database), stored(database)) == (before, {})
+    assert (poll(database)[0], stored(database)) == (before, {})
 
 
 def test_the_feed_has_each_changed_row_once_in_its_latest_state(database):
     write(database, ("a", "X", 1_000, 1), ("a", "Y", 1_000, 1))
-    mark = current_mark(database)
+    mark = poll(database)[0]
     for value in (2_000, 3_000, ABSENT):
         write(database, ("a", "Y", value, 2))
     with read_feed(database) as feed:
@@ -121,9 +121,7 @@ def test_a_follower_misses_nothing_of_concurrent_writers(database):
     for writer in writers:
         writer.start()
     seen, position = [], 0
-    while (
-        any(writer.is_alive() for writer in writers) or position < current_mark(database).position
-    ):
+    while any(writer.is_alive() for writer in writers) or position < poll(database)[0].position:
         with read_feed(database) as feed:
             seen += feed.after(position, 1_000).ratings.users.tolist()
             position = feed.mark.position

@@ -50,7 +50,7 @@ async def get_recommendations(
     call: Call, user_id: TextId, query: Annotated[PersonalFilters, Query()]
 ) -> ItemList:
     """A page of a user's list. An unknown user gets one too."""
-    model = await call.site.model(query.min_position)
+    model = await call.model_for(user_id, query.min_position)
     return await _recommend(call, model, query_for(model, query, user_id, query.algorithm))
 
 
@@ -60,7 +60,7 @@ async def post_recommendations(
     call: Call, query: Annotated[Read, Query()], body: ListRequest
 ) -> ItemList:
     """A list for a guest's ratings, a visit or a cart, or a ranking of given candidates."""
-    model = await call.site.model(latest(query, body))
+    model = await call.model_for(body.user_id, latest(query, body))
     wanted = query_for(model, body, body.user_id, body.algorithm, "body")
     return await _recommend(call, model, wanted)
 
@@ -71,7 +71,7 @@ async def get_similar(
     call: Call, item_id: TextId, query: Annotated[SimilarFilters, Query()]
 ) -> ItemList:
     """An item's neighbours. For an unknown item, `auto` gives popular ones."""
-    model = await call.site.model(query.min_position)
+    model = await call.model_for(query.user_id, query.min_position)
     wanted = query_for(model, query, query.user_id, query.algorithm)
     wanted = similar(wanted, item_id, call.site.settings.algorithm)
     answer = await _answer(call, model, wanted, Route.SIMILAR)
@@ -85,7 +85,7 @@ async def get_together(
     call: Call, item_id: TextId, query: Annotated[SharedFilters, Query()]
 ) -> ItemList:
     """What goes in the same order as an item or, on a site with no orders, the same visit."""
-    model = await call.site.model(query.min_position)
+    model = await call.model_for(query.user_id, query.min_position)
     wanted = together(query_for(model, query, query.user_id, None), item_id)
     answer = await _answer(call, model, wanted, Route.TOGETHER)
     answer["item_id"] = item_id
@@ -121,7 +121,7 @@ async def _recommend(call: Call, model: Model, query: ListQuery) -> ItemList:
 
 
 async def _for_anyone(call: Call, filters: SharedFilters, algorithm: str, route: Route) -> ItemList:
-    model = await call.site.model(filters.min_position)
+    model = await call.model_for(filters.user_id, filters.min_position)
     return await _answer(call, model, query_for(model, filters, filters.user_id, algorithm), route)
 
 

@@ -120,7 +120,8 @@ async def preview_placement(
     body: Annotated[Definition, Body(examples=[_EXAMPLE])],
 ) -> ListPreview:
     """The list that a placement would give, with reasons. Nothing is stored or counted."""
-    model, default = await call.site.model(query.min_position), call.site.settings.algorithm
+    model = await call.model_for(query.user_id, query.min_position)
+    default = call.site.settings.algorithm
     versions = {one.name: one for one in unsaved_plan(_document(model, body)).versions}
     if (version := versions.get(query.variant or body.control)) is None:
         raise InvalidFields.at(["query", "variant"], "the body has no such variant")

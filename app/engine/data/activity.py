@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.arrays import Int32s, Int64s
-from app.domain.events import EventRows
 from app.domain.scale import Scale
-from app.domain.times import DAY, NO_TIME, SECOND
+from app.domain.times import NO_TIME
 from app.engine.compiled import kernel, wide
 from app.engine.data.event_types import LOOK_STRENGTH, priors
 from app.engine.data.events import TYPE_MASK, Events
-from app.engine.data.floods import flooded, flooding_day
+from app.engine.data.floods import flooded
 from app.engine.data.interactions import (
     GONE,
     STRONGEST,
@@ -28,10 +27,8 @@ from app.engine.data.sparse_rows import SparseRows
 from app.engine.hashing import FREE, empty_table, place_of
 
 ANY_TYPE = -1
-# Bounds in time that let nothing through, and everything.
+# Before every time, and after.
 NEVER, EVER = NO_TIME - 1, 2**62
-# The same look again within this time is a reload.
-RELOAD = 3_600 * SECOND
 
 
 class Activity(NamedTuple):
@@ -51,31 +48,7 @@ class Activity(NamedTuple):
 
     def interactions(self, only_type: int = ANY_TYPE, until: int = EVER) -> InteractionRows:
         """All of them, by user. With a type, those that have an event of it, and no ratings."""
-        users = np.arange(max(len(self.ratings.size), len(self.events.size)), dtype=np.int32)
-        return self.since(self, users, only_type, (NEVER, until))[0]
-
-    def since(
-        self,
-        before: "Activity",
-        users: Int32s,
-        only_type: int = ANY_TYPE,
-        untils: tuple[int | Int64s, int | Int64s] = (EVER, EVER),
-    ) -> tuple[InteractionRows, Strengths]:
-        """These users' interactions that differ from those before, and their old strengths.
-
-        Each side counts only what came before its time in `untils`.
-        """
-        bounds = np.empty((2, len(users)), np.int64)
-        bounds[0], bounds[1] = untils
-        *columns, old = _differences(before, self, users, bounds, only_type)
-        return InteractionRows._make(columns), old
-
-    def moved_by(self, rows: EventRows) -> Int32s:
-        """The users of these new events, but for those who only go on reloading or flooding.
-
-        Their histories can be very long, and this reads just the end.
-        """
-        return _moved(self, rows.users, rows.items, rows.types, rows.times)
+        return InteractionRows._make(_interactions(self, until, only_type))
 
 
 @kernel
@@ -135,7 +108,7 @@ def _of_user(
     activity: Activity, user: int, until: int, only_type: int
 ) -> tuple[Int32s, Strengths, Int64s, Int32s, Int32s]:
     ratings, events, type_strengths, low, high, flood_limit = activity
-    first, end = _span(events, user) if until != NEVER else (0, 0)
+    first, end = _span(events, user)
     muted = flooded(events.keys[first:end], events.times[first:end], flood_limit)
     items, values = np.empty(end - first, np.int32), np.empty(end - first, np.int32)
     times, kept = np.empty(end - first, np.int64), 0
@@ -148,7 +121,7 @@ def _of_user(
         kind = events.values[at] & TYPE_MASK
         wanted = only_type in (ANY_TYPE, wide(kind)) or type_strengths[kind] < 0
         kept += wanted and events.times[at] < until and not muted[at - first]
-    first, end = _span(ratings, user) if until != NEVER and only_type == ANY_TYPE else (0, 0)
+    first, end = _span(ratings, user) if only_type == ANY_TYPE else (0, 0)
     opinions = strengths_between(ratings.values[first:end], low, high)
     rated, rated_at, given = np.empty(end - first, np.int32), np.empty(end - first, np.int64), 0
     for at in range(first, end):
@@ -159,63 +132,24 @@ def _of_user(
 
 
 @kernel
-def _differences(
-    before: Activity, after: Activity, users: Int32s, untils: Int64s, only_type: int
-) -> tuple[Int32s, Int32s, Strengths, Int64s, Strengths]:
-    most = 0
-    for at in range(len(users)):
-        for side, lists in enumerate((before.ratings, before.events, after.ratings, after.events)):
-            first, end = _span(lists, wide(users[at]))
-            most += (end - first) * (untils[side // 2, at] != NEVER)
-    owners, keys, moments = (
-        np.empty(most, np.int32),
-        np.empty(most, np.int32),
-        np.empty(most, np.int64),
-    )
-    new, old, found = np.empty(most, np.int8), np.empty(most, np.int8), 0
-    for at in range(len(users)):
-        user = wide(users[at])
-        had, was, then, table, rows = _of_user(before, user, untils[0, at], only_type)
-        items, strengths, times, _, _ = _of_user(after, user, untils[1, at], only_type)
-        for row in range(len(items)):
-            owners[found], keys[found] = user, items[row]
-            new[found], old[found], moments[found] = strengths[row], GONE, times[row]
-            place = place_of(table, wide(items[row]))
-            if table[place] != FREE:
-                old[found], was[rows[place]] = was[rows[place]], GONE
-                if old[found] == new[found] and then[rows[place]] == times[row]:
-                    continue
-            found += 1
-        for row in range(len(had)):
-            if was[row] != GONE:
-                owners[found], keys[found], moments[found] = user, had[row], NO_TIME
-                new[found], old[found] = GONE, was[row]
-                found += 1
-    return owners[:found], keys[:found], new[:found], moments[:found], old[:found]
-
-
-@kernel
-def _moved(
-    activity: Activity, users: Int32s, items: Int32s, types: Int32s, times: Int64s
-) -> Int32s:
-    events, table = activity.events, empty_table(len(users))
-    # For each place: the user's day of flood, or that they are already among those found.
-    days, is_found = np.empty(len(table), np.int64), np.zeros(len(table), np.bool_)
-    moved, found = np.empty(len(users), np.int32), 0
-    for at in range(len(users)):
-        user = wide(users[at])
-        place, (first, end) = place_of(table, user), _span(events, user)
-        if table[place] == FREE:
-            own = events.keys[first:end], events.times[first:end]
-            table[place], days[place] = user, flooding_day(*own, activity.flood_limit)
-        is_reload = (
-            end > first
-            and activity.type_strengths[types[at]] == LOOK_STRENGTH
-            and events.keys[end - 1] == items[at]
-            and events.values[end - 1] == types[at]
-            and abs(times[at] - events.times[end - 1]) < RELOAD
+def _interactions(
+    activity: Activity, until: int, only_type: int
+) -> tuple[Int32s, Int32s, Strengths, Int64s]:
+    n_users, most = max(len(activity.ratings.size), len(activity.events.size)), 0
+    for sizes in (activity.ratings.size, activity.events.size):
+        for size in sizes:
+            most += size
+    users, items = np.empty(most, np.int32), np.empty(most, np.int32)
+    strengths, times, found = np.empty(most, np.int8), np.empty(most, np.int64), 0
+    for user in range(n_users):
+        (first, end), (first_rated, end_rated) = (
+            _span(activity.events, user),
+            _span(activity.ratings, user),
         )
-        if not (is_found[place] or is_reload or times[at] // DAY == days[place]):
-            is_found[place], moved[found] = True, user
-            found += 1
-    return moved[:found]
+        if end > first or end_rated > first_rated:
+            keys, settled, moments, _, _ = _of_user(activity, user, until, only_type)
+            for row in range(len(keys)):
+                users[found], items[found] = user, keys[row]
+                strengths[found], times[found] = settled[row], moments[row]
+                found += 1
+    return users[:found], items[:found], strengths[:found], times[:found]

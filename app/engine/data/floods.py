@@ -29,7 +29,7 @@ def flood_limit(sides: tuple[SparseRows, ...], n_items: int) -> int:
             users = users[np.argpartition(scrambled(users), _SAMPLED_USERS)[:_SAMPLED_USERS]]
         busiest.append(_busiest_days(lists, users))
     if not len(days := np.concatenate(busiest)):
-        return NO_LIMIT
+        return USUAL_BOUNDS[1]
     busy = 1 << (int(np.quantile(days, 0.9, method="lower")) - 1).bit_length()
     usual = min(int(np.clip(TIMES_BUSY * busy, *USUAL_BOUNDS)), 1 << (n_items // 4).bit_length())
     return max(usual, LEAST_TIMES_BUSY * busy, LEAST)

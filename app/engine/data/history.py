@@ -54,9 +54,10 @@ class History(NamedTuple):
         cls, profile: Profile, events: UserEvents, weighing: Weighing, scale: Scale, *, timed: bool
     ) -> "History":
         ratings = profile.items, strengths_of(profile.values, scale), profile.times
-        items, strengths, times, records, seen, entries = own_records(
-            *events[:3], events.times.argsort(kind="stable"), weighing, *ratings
-        )
+        # They lie in order of arrival, and no list may depend on that.
+        order = np.lexsort((events.values, events.items, events.times))
+        own = events.items[order], events.values[order], events.times[order]
+        items, strengths, times, records, seen, entries = own_records(*own, weighing, *ratings)
         order = times.argsort(kind="stable") if timed else _NO_ORDER
         weights = _weigh(strengths, times, order)
         shows_interest = _by_worth(weights, records)

@@ -14,9 +14,9 @@ from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.scale import LIKED as LIKED_FROM
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.compiled import kernel
+from app.engine.compiled import kernel, wide
 from app.engine.data.ratings import Ratings
-from app.engine.data.sparse_rows import SparseRows
+from app.engine.data.sparse_rows import SparseRows, places_of
 from app.engine.hashing import scrambled
 
 Strengths = NDArray[np.int8]
@@ -57,9 +57,13 @@ class InteractionRows(NamedTuple):
 
     def newest(self, limit: int) -> "InteractionRows":
         """At most so many of the timed ones, oldest first."""
+        return self.take(self.newest_places(limit))
+
+    def newest_places(self, limit: int) -> Int64s:
         cut = np.partition(self.times, -limit)[-limit] if self.size > limit else 0
-        rows = self.take(self.times >= max(cut, 0))
-        return rows.take(in_order(rows.pairs(), rows.times)[-limit:])
+        places = np.flatnonzero(self.times >= max(cut, 0))
+        rows = self.take(places)
+        return places[in_order(rows.pairs(), rows.times)[-limit:]]
 
 
 NO_INTERACTIONS = InteractionRows(NO_ROWS.users, NO_ROWS.items, np.empty(0, np.int8), NO_ROWS.times)
@@ -106,7 +110,7 @@ def scale_in_use(ratings: Ratings, scale: Scale) -> Scale:
     """The scale that gives strengths: the site's, or one whose likes start at its usual rating."""
     lists = ratings.by_user
     users = np.flatnonzero(lists.size)
-    values = lists.values[entries_of(lists, users[:: len(users) // _SAMPLED_USERS + 1])]
+    values = lists.values[places_of(lists, users[:: len(users) // _SAMPLED_USERS + 1])]
     return scale_for(values, scale)
 
 
@@ -116,12 +120,6 @@ def scale_for(values: Int32s, scale: Scale) -> Scale:
         return scale
     usual = int(np.partition(values, len(values) // 2)[len(values) // 2])
     return Scale(usual - 1, usual) if np.mean(values == usual) >= USUAL_SHARE else scale
-
-
-def entries_of(lists: SparseRows, owners: Int64s) -> Int64s:
-    """The places of these owners' entries, one owner after the other."""
-    sizes = lists.size[owners]
-    return np.arange(sizes.sum()) + np.repeat(lists.start[owners] - np.cumsum(sizes) + sizes, sizes)
 
 
 def in_order(pairs: Int64s, times: Int64s) -> Int64s:
@@ -150,12 +148,17 @@ def interest(strength: int) -> float:
 
 
 @kernel
+def strength_between(value: int, low: int, high: int) -> int:
+    above = min(max(value, low), high) - low
+    strength = int(2 * STRONGEST * above / (high - low)) - STRONGEST
+    return GONE if value == ABSENT else strength
+
+
+@kernel
 def strengths_between(values: Int32s, low: int, high: int) -> Strengths:
     strengths = np.empty(len(values), np.int8)
     for at in range(len(values)):
-        above = min(max(values[at], low), high) - low
-        strength = int(2 * STRONGEST * above / (high - low)) - STRONGEST
-        strengths[at] = GONE if values[at] == ABSENT else strength
+        strengths[at] = strength_between(wide(values[at]), low, high)
     return strengths
 
 

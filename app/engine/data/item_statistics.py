@@ -15,17 +15,10 @@ import numpy as np
 from app.domain.arrays import Floats, Int32s, Singles
 from app.engine.compiled import kernel, wide
 from app.engine.data import running_tops
-from app.engine.data.interaction_log import (
-    ITEM,
-    LIKE_GAINED,
-    LIKE_LOST,
-    NO_STEP,
-    STEP,
-    STRENGTH,
-    InteractionLog,
-)
-from app.engine.data.interactions import GONE, LIKED, STRONGEST, Adjacency, Strengths
-from app.engine.data.running_tops import KEY, RunningTops
+from app.engine.data.columns import padded, with_room
+from app.engine.data.interaction_log import ITEM, NO_STEP, STEP, STRENGTH, InteractionLog
+from app.engine.data.interactions import GONE, LIKED, STRONGEST, Adjacency, InteractionRows
+from app.engine.data.running_tops import DEPTH, KEY, RunningTops
 from app.engine.hashing import holds
 from app.engine.inner_loops import borrowing
 
@@ -34,8 +27,13 @@ HALF_LIVES = (60.0, 300.0, 1_500.0, 15_000.0)
 # The columns of a record. Those from POPULARITY on are the measures, which have running tops.
 PREVIOUS, COUNT, STRENGTHS, LIKES, FIRST_STEP, POPULARITY, TREND = range(KEY + 1, KEY + 8)
 MEASURES = 1 + len(HALF_LIVES)
-# The first step of an item that is older than the log.
+# The first step of an item that is older than the log, and of one that the log has never had.
 LONG_AGO = -(2.0**18)
+UNMET = LONG_AGO - 1
+# A move changes one item's record. It has the record's KEY, what it adds to COUNT, STRENGTHS and
+# LIKES, and three steps: of a like that is lost, of one that is gained, and its own.
+LIKE_LOST, LIKE_GAINED, MOVED_AT = range(LIKES + 1, LIKES + 4)
+MOVE_WIDTH = MOVED_AT + 1
 # A mean starts from this many imagined interactions, as the baseline prediction's does.
 DAMPING = 8
 # What is left of a trend after a like is taken away is rounding, below this share.
@@ -45,23 +43,41 @@ _NEAR_TIE = 1e-5
 
 
 class Totals(NamedTuple):
-    """For the items that have interactions, by key: a row each of count, strengths and likes."""
+    """For some items, by key: a row each of count, strengths and likes, and the first step."""
 
     items: Int32s
     sums: Floats
+    firsts: Floats
 
     @classmethod
     def of(cls, by_item: Adjacency) -> "Totals":
         items = np.flatnonzero(by_item.size).astype(np.int32)
         sums = np.zeros((len(items), LIKES + 1 - COUNT))
         _add_up(by_item, items, sums)
-        return cls(items, sums)
+        return cls(items, sums, np.full(len(items), UNMET))
 
     @classmethod
-    def of_sums(cls, sums: Floats) -> "Totals":
-        """From a row for every item."""
+    def of_rows(cls, rows: InteractionRows) -> "Totals":
+        terms = None, rows.strengths, rows.strengths >= LIKED
+        sums = np.column_stack([np.bincount(rows.items, term) for term in terms])
         items = np.flatnonzero(sums[:, 0]).astype(np.int32)
-        return cls(items, sums[items])
+        return cls(items, sums[items].astype(np.float64), np.full(len(items), UNMET))
+
+    def plus(self, other: "Totals", sign: int = 1) -> "Totals":
+        """With its own first steps."""
+        if not len(other.items):
+            return self
+        items = np.union1d(self.items, other.items)
+        sums, firsts = np.zeros((len(items), self.sums.shape[1])), np.full(len(items), UNMET)
+        own = items.searchsorted(self.items)
+        sums[own], firsts[own] = self.sums, self.firsts
+        sums[items.searchsorted(other.items)] += sign * other.sums
+        return Totals(items, sums, firsts)
+
+    def dated(self, logged: Int32s) -> "Totals":
+        """An item is old if these items of the log do not have all of its interactions."""
+        counts = np.bincount(self.items.searchsorted(logged), minlength=len(self.items))
+        return self._replace(firsts=np.where(counts < self.sums[:, 0], LONG_AGO, UNMET))
 
 
 class ItemStatistics(NamedTuple):
@@ -73,18 +89,20 @@ class ItemStatistics(NamedTuple):
     tops: RunningTops
 
     @classmethod
-    def of(cls, totals: Totals, log: InteractionLog, room: int) -> "ItemStatistics":
-        """With room for so many more records. The log has no revisions."""
+    def of(cls, totals: Totals, log: InteractionLog) -> "ItemStatistics":
+        """The log has no revisions, and none but these items."""
         length = 1 + len(totals.items)
         heads = np.zeros(len(log.entries.heads), np.int32)
         heads[totals.items] = np.arange(1, length)
-        records = np.zeros((length + room, POPULARITY + MEASURES))
+        records = _with_room(length, log.length)
         filled = records[:length]
         filled[1:, KEY], filled[1:, COUNT : LIKES + 1] = totals.items, totals.sums
         links = log.entries.links[: log.length]
         rows, steps, liked = heads[links[:, ITEM]], links[:, STEP], links[:, STRENGTH] >= LIKED
+        firsts = np.append(UNMET, totals.firsts)
+        filled[:, FIRST_STEP] = np.where(firsts == UNMET, UNMET, LONG_AGO)
         filled[rows[::-1], FIRST_STEP] = steps[::-1]
-        filled[np.bincount(rows, minlength=length) < filled[:, COUNT], FIRST_STEP] = LONG_AGO
+        filled[firsts == LONG_AGO, FIRST_STEP] = LONG_AGO
         _set_popularity(records, 0, length)
         for trend, half_life in enumerate(HALF_LIVES):
             faded = np.bincount(rows[liked], np.exp2((steps[liked] - log.step) / half_life), length)
@@ -92,22 +110,35 @@ class ItemStatistics(NamedTuple):
                 filled[:, TREND + trend] = np.log2(faded) + log.step / half_life
         return cls(records, heads, length, RunningTops.of(filled[:, POPULARITY:]))
 
-    def after(
-        self, items: Int32s, old: Strengths, new: Strengths, likes: Int32s, step: int
-    ) -> tuple["ItemStatistics", bool]:
-        """For the newest version only, with room for a record a row. `likes` is from the log.
+    def after(self, moves: Int32s) -> "ItemStatistics":
+        """For the newest version only."""
+        roomy = self.length + len(moves) <= len(self.records)
+        records, heads, length, tops = self if roomy else self._compacted(len(moves))
+        tops = tops.copy()
+        deep = _record(records, heads, length, tops, moves)
+        moved = ItemStatistics(records, heads, length + len(moves), tops)
+        return moved if deep else moved._compacted(0)
 
-        Also tells whether the tops are still deep enough.
-        """
-        records, heads, tops = self.records, self.heads, self.tops.copy()
-        deep = _record(records, heads, self.length, tops, items, old, new, likes, step)
-        return ItemStatistics(records, heads, self.length + len(items), tops), deep
+    def widened(self, n_items: int) -> "ItemStatistics":
+        """For the newest version only."""
+        return self._replace(heads=padded(self.heads, with_room(n_items)))
 
     def totals(self) -> Totals:
-        rows = self.rows(np.flatnonzero(self.heads).astype(np.int32))
-        rows = rows[self.records[rows, COUNT] > 0]
+        rows = self._newest_rows()
         items = self.records[rows, KEY].astype(np.int32)
-        return Totals(items, self.records[rows, COUNT : LIKES + 1])
+        return Totals(items, self.records[rows, COUNT : LIKES + 1], self.records[rows, FIRST_STEP])
+
+    def _compacted(self, moves: int) -> "ItemStatistics":
+        """Without older records. No figure changes, so it does not matter when this happens."""
+        rows = np.append(0, self._newest_rows())
+        records, heads = _with_room(len(rows), 4 * moves), np.zeros_like(self.heads)
+        filled = self.records.take(rows, axis=0, out=records[: len(rows)], mode="clip")
+        heads[filled[1:, KEY].astype(np.int32)] = np.arange(1, len(rows))
+        return ItemStatistics(records, heads, len(rows), RunningTops.of(filled[:, POPULARITY:]))
+
+    def _newest_rows(self) -> Int32s:
+        rows = self.rows(np.flatnonzero(self.heads).astype(np.int32))
+        return rows[rows > 0]
 
     def rows(self, items: Int32s) -> Int32s:
         """Each item's record in this version."""
@@ -125,6 +156,21 @@ class ItemStatistics(NamedTuple):
     def measure(self, first: int, step: int, items: Int32s, values: Singles) -> None:
         """Fill a row for each measure from `first` on: popularity, and then the trends."""
         _measure(self.records, self.heads, self.length, first, step, items, values)
+
+
+def _with_room(length: int, entries: int) -> Floats:
+    """In proportion to the work of a compaction, so that its cost for each move is constant."""
+    return np.zeros((length + (length + entries) // 4 + 4_096, POPULARITY + MEASURES))
+
+
+@borrowing
+@kernel
+def count_in(move: Int32s, strength: int, sign: int) -> None:
+    """Add an interaction to a move, or take one away."""
+    if strength != GONE:
+        move[COUNT] += sign
+        move[STRENGTHS] += sign * strength
+        move[LIKES] += sign * (strength >= LIKED)
 
 
 @borrowing
@@ -180,7 +226,7 @@ def _leaders(
     items, found = np.empty((end - first) * tops.shape[1], np.int32), 0
     for measure in range(first, end):
         enough, bar = found + count, np.inf
-        for row in tops[measure, : sizes[measure]]:
+        for row in tops[measure, : min(sizes[measure], DEPTH)]:
             item, value = int(records[row, KEY]), records[row, POPULARITY + measure]
             if found >= enough and not (ties and value > bar - _NEAR_TIE):
                 break
@@ -206,37 +252,25 @@ def _set_popularity(records: Floats, first: int, end: int) -> None:
     for row in range(first, end):
         count = records[row, COUNT]
         fraction = (records[row, STRENGTHS] / STRONGEST + count) / 2 / (count + DAMPING)
-        records[row, POPULARITY] = records[row, LIKES] + fraction if count else -np.inf
+        records[row, POPULARITY] = records[row, LIKES] + fraction if count > 0 else -np.inf
 
 
 @borrowing
 @kernel
-def _record(
-    records: Floats,
-    heads: Int32s,
-    length: int,
-    tops: RunningTops,
-    items: Int32s,
-    old: Strengths,
-    new: Strengths,
-    likes: Int32s,
-    step: int,
-) -> bool:
+def _record(records: Floats, heads: Int32s, length: int, tops: RunningTops, moves: Int32s) -> bool:
+    """Tells whether the tops are still deep enough."""
     deep = True
-    for at in range(len(items)):
-        previous, row = wide(heads[items[at]]), length + at
+    for at in range(len(moves)):
+        item, lost, gained = moves[at, KEY], moves[at, LIKE_LOST], moves[at, LIKE_GAINED]
+        previous, row = wide(heads[item]), length + at
         record = records[row]
         for column in range(len(record)):
             record[column] = records[previous, column]
-        record[KEY], record[PREVIOUS] = items[at], previous
-        lost, gained = likes[LIKE_LOST, at], likes[LIKE_GAINED, at]
-        if not record[COUNT]:
-            record[FIRST_STEP] = step if gained == NO_STEP else gained
-        for sign, strength in ((-1, old[at]), (1, new[at])):
-            if strength != GONE:
-                record[COUNT] += sign
-                record[STRENGTHS] += sign * strength
-                record[LIKES] += sign * (strength >= LIKED)
+        record[KEY], record[PREVIOUS] = item, previous
+        if record[FIRST_STEP] == UNMET and moves[at, MOVED_AT] != NO_STEP:
+            record[FIRST_STEP] = moves[at, MOVED_AT]
+        for column in range(COUNT, LIKES + 1):
+            record[column] += moves[at, column]
         _set_popularity(records, row, row + 1)
         for trend in range(len(HALF_LIVES) if lost != gained else 0):
             value = record[TREND + trend]
@@ -250,5 +284,5 @@ def _record(
             deep &= running_tops.replace(
                 tops, measure, records, POPULARITY + measure, previous, row
             )
-        heads[items[at]] = row
+        heads[item] = row
     return deep

@@ -1,36 +1,45 @@
-"""What lists know that follows every commit, between one refresh and the next."""
+"""A log of the newest interactions and every item's statistics, which follow each commit."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from app.domain.arrays import Floats, Int32s
+from app.domain.arrays import Int32s
+from app.domain.journal import Journal
 from app.domain.scale import Scale
+from app.engine.data import replay
 from app.engine.data.interaction_log import InteractionLog
-from app.engine.data.interactions import (
-    GONE,
-    LIKED,
-    NO_INTERACTIONS,
-    Adjacency,
-    InteractionRows,
-    Strengths,
-    newest,
-    scale_in_use,
-    strengths_of,
-)
-from app.engine.data.item_statistics import ItemStatistics, Totals
-from app.engine.data.ratings import Edit, Ratings
+from app.engine.data.interactions import GONE, InteractionRows, Strengths
+from app.engine.data.item_statistics import LONG_AGO, MOVE_WIDTH, ItemStatistics, Totals
 
 # The log holds this many interactions: nearly nine half-lives of the slowest trend.
 WINDOW = 2**17
+NO_MOVES: Int32s = np.empty((0, MOVE_WIDTH), np.int32)
+
+
+class Start(NamedTuple):
+    """`rows` are the newest timed interactions, oldest first. `rated` has their ratings' part."""
+
+    rows: InteractionRows
+    rated: Strengths
+    totals: Totals
+
+    @classmethod
+    def of_ratings(cls, rows: InteractionRows, totals: Totals) -> "Start":
+        """Without what the ratings add to the `totals`, which here is everything."""
+        rows = rows.take(slice(-WINDOW, None))
+        return cls(rows, rows.strengths, totals.dated(rows.items)._replace(sums=0 * totals.sums))
 
 
 @dataclass(slots=True)
-class _Arrays:
-    """Of the arrays that versions share. Only the version that has `used` this much may append."""
+class _Writer:
+    """Beside the arrays that versions share. Only the version that has its `turn` may append."""
 
-    room: int
-    used: int = 0
+    notes: Int32s
+    # How many items the start had.
+    weight: int
+    turn: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,79 +50,63 @@ class Live:
     log: InteractionLog
     statistics: ItemStatistics
     n_items: int
-    _arrays: _Arrays
-    _used: int = 0
+    _writer: _Writer
+    _turn: int = 0
 
     @classmethod
-    def start(cls, ratings: Ratings, scale: Scale) -> "Live":
-        """This reads every rating."""
-        scale = scale_in_use(ratings, scale)
-        totals = Totals.of(Adjacency.of(ratings.by_item, scale))
-        rows = InteractionRows.of(newest(ratings, WINDOW), scale)
-        return cls.of(scale, totals, rows, ratings.n_items)
+    def of(cls, scale: Scale, start: Start, n_items: int, weight: int | None = None) -> "Live":
+        rows, weight = start.rows, len(start.totals.items) if weight is None else weight
+        # In proportion to the work of a rebuild, so that its cost for each write is constant. Every
+        # instance must rebuild at the same entry, so nothing but the start and the log has a say.
+        log = InteractionLog.of(rows, n_items, (rows.size + weight) // 2 + 2_048)
+        notes = np.zeros((len(log.entries.links), replay.THAT_DAY + 1), np.int32)
+        notes[: rows.size, replay.RATING] = start.rated
+        replay.count_days(log.entries, log.length, notes)
+        statistics = ItemStatistics.of(start.totals, log)
+        return cls(scale, log, statistics, n_items, _Writer(notes, weight))
 
-    @classmethod
-    def of(cls, scale: Scale, totals: Totals, rows: InteractionRows, n_items: int) -> "Live":
-        """`rows` are the newest of the interactions in `totals`, oldest first."""
-        rows = rows.take(slice(-WINDOW, None))
-        # In proportion to the work of a rebuild, so that its cost for each write is constant.
-        room = (rows.size + n_items) // 4 + 1_024
-        log = InteractionLog.of(rows, n_items, 2 * room)
-        return cls(scale, log, ItemStatistics.of(totals, log, room), n_items, _Arrays(room))
+    def after(
+        self,
+        journal: Journal,
+        rules: replay.Rules,
+        only_type: int,
+        n_items: int,
+        moves: Int32s = NO_MOVES,
+    ) -> tuple["Live", int, int]:
+        """With these moves too. Also gives how much of the journal it took, and why it stopped."""
+        live = self if self._writer.turn == self._turn else self.tidied()
+        log, statistics, writer = live.log, live.statistics, live._writer
+        if n_items > len(statistics.heads):
+            log, statistics = log.widened(n_items), statistics.widened(n_items)
+        state, writer.turn = log.state(), writer.turn + 1
+        taken, stop, own = replay.replay(
+            log.entries, log.last, state, writer.notes, journal, rules, only_type
+        )
+        if len(moves := np.concatenate((moves, own)) if len(moves) else own):
+            statistics = statistics.after(moves)
+        live = Live(self.scale, log.at(state), statistics, n_items, writer, writer.turn)
+        return live.tidied() if stop == replay.FULL else live, taken, stop
 
-    @classmethod
-    def of_all(cls, scale: Scale, rows: InteractionRows, n_items: int) -> "Live":
-        """From every interaction, in any order."""
-        totals = Totals.of_sums(_sums(rows.items, rows.strengths, n_items))
-        return cls.of(scale, totals, rows.newest(WINDOW), n_items)
-
-    def emptied(self) -> "Live":
-        return Live.of_all(self.scale, NO_INTERACTIONS, self.n_items)
-
-    def widened(self, n_items: int) -> "Live":
-        return self.changed(NO_INTERACTIONS, NO_INTERACTIONS.strengths, n_items)
-
-    def after(self, edit: Edit) -> "Live":
-        """On a site with no events."""
-        rows, old = edit.rows, strengths_of(edit.old_values, self.scale)
-        return self.changed(InteractionRows.of(rows, self.scale), old, edit.after.n_items)
-
-    def changed(self, rows: InteractionRows, old: Strengths, n_items: int) -> "Live":
-        """With rows that replace the strengths in `old`. No pair twice; one thread at a time."""
-        if not rows.size and n_items == self.n_items:
-            return self
-        arrays, used = self._arrays, self._used + rows.size
-        if arrays.used != self._used or used > arrays.room or n_items > len(self.statistics.heads):
-            return self._rebuilt(rows, old, n_items)
-        if rows.size > 1:
-            order = np.argsort(rows.times, kind="stable")
-            rows, old = rows.take(order), old[order]
-        arrays.used = used
-        log, likes = self.log.after(rows)
-        statistics, deep = self.statistics.after(rows.items, old, rows.strengths, likes, log.step)
-        live = Live(self.scale, log, statistics, n_items, arrays, used)
-        return live if deep else live.tidied()
+    def through(
+        self, journal: Journal, rules: replay.Rules, only_type: int, n_items: int
+    ) -> "Live":
+        """For a journal that only a lack of room can stop."""
+        live, done, _ = self.after(journal, rules, only_type, n_items)
+        while done < len(journal):
+            live, taken, _ = live.after(journal[done:], rules, only_type, n_items)
+            done += taken
+        return live
 
     def tidied(self) -> "Live":
-        """As a start would make it, from the log alone: in order, with nothing that was deleted."""
-        return self._rebuilt(NO_INTERACTIONS, NO_INTERACTIONS.strengths, self.n_items)
+        """In order, with nothing that was deleted, and no more than the window."""
+        return Live.of(self.scale, self.as_start(), self.n_items, self._writer.weight)
 
-    def _rebuilt(self, changes: InteractionRows, old: Strengths, n_items: int) -> "Live":
-        totals = self.statistics.totals()
-        if changes.size:
-            items = changes.items
-            sums = _sums(items, changes.strengths, n_items) - _sums(items, old, n_items)
-            sums[totals.items] += totals.sums
-            totals = Totals.of_sums(sums)
-        rows = self.log.rows().followed_by(changes)
-        rows = rows.take(rows.size - 1 - np.unique(rows.pairs()[::-1], return_index=True)[1])
-        return Live.of(
-            self.scale, totals, rows.take(rows.strengths != GONE).newest(WINDOW), n_items
-        )
-
-
-def _sums(items: Int32s, strengths: Strengths, n_items: int) -> Floats:
-    """For every item, the columns of `Totals`."""
-    there = strengths != GONE
-    terms = there, strengths * there, strengths >= LIKED
-    return np.column_stack([np.bincount(items, term, n_items) for term in terms]).astype(np.float64)
+    def as_start(self) -> Start:
+        rows, totals = self.log.rows(), self.statistics.totals()
+        places = rows.size - 1 - np.unique(rows.pairs()[::-1], return_index=True)[1]
+        places = places[rows.strengths[places] != GONE]
+        kept = places[rows.take(places).newest_places(WINDOW)]
+        left_out = rows.items[np.setdiff1d(places, kept, assume_unique=True)]
+        totals.firsts[totals.items.searchsorted(left_out)] = LONG_AGO
+        rated = self._writer.notes[kept, replay.RATING].astype(np.int8)
+        return Start(rows.take(kept), rated, totals)

@@ -1,101 +1,149 @@
-"""The live signals of all interactions, and of each type of event by itself."""
+"""The live signals of all interactions, and of each type of event by itself.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+They are a function of a refresh's start, of the journal since then, and of the present ratings.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from app.domain.arrays import Int32s, Int64s
-from app.domain.scale import Scale
-from app.engine.data.activity import ANY_TYPE, EVER, Activity
+from app.domain import journal as book
+from app.domain.arrays import Int32s
+from app.domain.journal import NO_JOURNAL, Journal
+from app.domain.rows import NO_ROWS
+from app.domain.times import DAY
+from app.engine.data import replay
+from app.engine.data.activity import ANY_TYPE
 from app.engine.data.event_types import priors
-from app.engine.data.events import Events
-from app.engine.data.floods import NO_LIMIT, flood_limit
-from app.engine.data.interactions import GONE, scale_in_use
-from app.engine.data.live import Live
-from app.engine.data.ratings import Ratings
+from app.engine.data.interaction_log import ANY_ITEM, EARLIER, ITEM, NO_ENTRY, last_entry
+from app.engine.data.item_statistics import Totals
+from app.engine.data.live import NO_MOVES, Live
+from app.engine.data.live_start import EMPTY, LiveStart, unrated
 
-# New events take interactions away only by making a flood, and then more than these.
-_FEW_GONE = 8
+
+class Step(NamedTuple):
+    """From one version to the next: the journal, and the ratings that differ between the two."""
+
+    journal: Journal = NO_JOURNAL
+    items: Int32s = NO_ROWS.items
+    old_values: Int32s = NO_ROWS.values
+    values: Int32s = NO_ROWS.values
+
+    @classmethod
+    def joined(cls, steps: Iterable["Step"]) -> "Step":
+        return cls._make(map(np.concatenate, zip(cls(), *steps, strict=True)))
 
 
 @dataclass(frozen=True, slots=True)
 class LiveSignals:
-    """`by_type` is empty while the site has ratings alone, or one type that counts for items."""
+    """`by_type` is empty while the site has ratings alone, or one type that counts for items.
+
+    `edits` counts the changes since the start.
+    """
 
     overall: Live
-    by_type: Mapping[int, Live] = field(default_factory=dict)
-    flood_limit: int = NO_LIMIT
+    by_type: Mapping[int, Live]
+    rules: replay.Rules
+    edits: int = 0
 
     @classmethod
-    def start(cls, ratings: Ratings, events: Events, scale: Scale) -> "LiveSignals":
-        """This reads every rating and event. `scale` is the site's."""
-        if not events.count:
-            return cls(Live.start(ratings, scale))
-        activity = Activity.of(ratings, events, *settings_for(ratings, events, scale))
-        return cls.of(activity, separate_types(ratings, events), ratings.n_items)
+    def of(cls, start: LiveStart, rated: Totals, n_items: int) -> "LiveSignals":
+        """`rated` are the totals of the ratings, which may be of a later position."""
+        starts, scale = dict(start.starts), start.scale
+        starts[ANY_TYPE] = starts[ANY_TYPE]._replace(totals=starts[ANY_TYPE].totals.plus(rated))
+        lives = {
+            kind: Live.of(scale, one, n_items, len(start.starts[kind].totals.items))
+            for kind, one in starts.items()
+        }
+        facts = scale.low, scale.high, start.kinds, start.flood_limit, start.floods
+        return cls(lives.pop(ANY_TYPE), lives, replay.Rules(priors(()).strengths, *facts))
 
-    @classmethod
-    def of(
-        cls, activity: Activity, types: list[int], n_items: int, until: int = EVER
-    ) -> "LiveSignals":
-        scale = Scale(activity.low, activity.high)
-        overall, *others = (
-            Live.of_all(scale, activity.interactions(only_type, until), n_items)
-            for only_type in (ANY_TYPE, *types)
-        )
-        return cls(overall, dict(zip(types, others, strict=True)), activity.flood_limit)
+    def after(self, step: Step, type_names: tuple[str, ...], n_items: int) -> "LiveSignals":
+        """One thread at a time."""
+        signals, journal, rules = self, step.journal, self.rules
+        if not len(journal) and not len(step.items) and n_items == self.overall.n_items:
+            return self
+        if rules.type_strengths is not (strengths := priors(type_names).strengths):
+            signals = replace(self, rules=rules._replace(type_strengths=strengths))
+        moves = NO_MOVES
+        if len(step.items):
+            moves = replay.rating_moves(*step[1:], rules.low, rules.high)
+        done, tidy_at = 0, None
+        while True:
+            signals, taken, stop = signals._as_far_as(journal[done:tidy_at], n_items, moves)
+            done, moves = done + taken, NO_MOVES
+            if stop == replay.NEW_KIND:
+                is_rating = journal[done, book.ACTION] == book.RATED
+                kind = replay.RATINGS if is_rating else journal.item(done, book.VALUE)
+                signals = signals._with_kind(kind)
+            elif stop == replay.AFTER_BULK:
+                left_out, tidy_at = journal.item(done - 1, book.VALUE), done
+                signals = replace(signals, edits=signals.edits + left_out - 1)
+            elif stop == replay.FLOOD:
+                # Its start has moved the trends' clock on, and only a rebuild turns that back.
+                signals, positions = (
+                    signals._without_flood(journal[done - 1]),
+                    journal[:, book.POSITION],
+                )
+                tidy_at = tidy_at or int(positions.searchsorted(positions[done - 1], "right"))
+            if done == tidy_at:
+                signals, tidy_at = signals._tidied(), None
+            if done == len(journal):
+                return signals
 
-    def with_types(self, old: list[int], new: list[int]) -> "LiveSignals":
-        """Ready for the `separate_types` in `new`, on a site whose types so far are `old`."""
-        overall, by_type = self.overall, dict(self.by_type)
-        for kind in set(new) - by_type.keys():
-            by_type[kind] = overall if kind in old and not self.by_type else overall.emptied()
-        return replace(self, by_type=by_type)
+    def _as_far_as(
+        self, journal: Journal, n_items: int, moves: Int32s
+    ) -> tuple["LiveSignals", int, int]:
+        rules = self.rules
+        overall, taken, stop = self.overall.after(journal, rules, ANY_TYPE, n_items, moves)
+        by_type, journal = self.by_type, journal[:taken]
+        if by_type:
+            # Most writes are one view, which is nothing to the other types.
+            only = _only_type(journal, rules) if n_items == self.overall.n_items else None
+            by_type = {
+                kind: live.through(journal, rules, kind, n_items) if only in (None, kind) else live
+                for kind, live in by_type.items()
+            }
+        return LiveSignals(overall, by_type, rules, self.edits + taken), taken, stop
 
-    def following(
-        self,
-        sides: tuple[Activity, Activity],
-        users: Int32s,
-        types: set[int] | None,
-        n_items: int,
-        untils: tuple[int | Int64s, int | Int64s] = (EVER, EVER),
-    ) -> tuple["LiveSignals", int]:
-        """From one side to the other, where only these users differ; and how many rows do.
+    def _with_kind(self, new: int) -> "LiveSignals":
+        overall, by_type, kinds = self.overall, dict(self.by_type), self.rules.kinds
+        if kinds.bit_count() == 1 and (first := kinds.bit_length() - 1) != replay.RATINGS:
+            rows = overall.as_start().rows
+            start = unrated(rows, Totals.of_rows(rows))
+            by_type[first] = Live.of(overall.scale, start, overall.n_items)
+        if kinds and new != replay.RATINGS:
+            by_type[new] = Live.of(overall.scale, EMPTY, overall.n_items)
+        return replace(self, by_type=by_type, rules=self.rules._replace(kinds=kinds | 1 << new))
 
-        `types` are those of the events that were added, or None if some were also taken away.
-        """
-        before, after = sides
-        rows, old = after.since(before, users, ANY_TYPE, untils)
-        overall, by_type = self.overall.changed(rows, old, n_items), dict(self.by_type)
-        # The start of a flood has moved the trends' clock on, and only a rebuild turns it back.
-        floods = types is not None and np.count_nonzero(rows.strengths == GONE) > _FEW_GONE
-        every = types is None or floods or any(after.type_strengths[kind] < 0 for kind in types)
-        for kind, live in self.by_type.items():
-            if every or kind in (types or ()):
-                live = live.changed(*after.since(before, users, kind, untils), n_items)
-            by_type[kind] = live.widened(n_items)
-        signals = LiveSignals(overall, by_type, self.flood_limit)
-        return signals.tidied() if floods else signals, rows.size
+    def _without_flood(self, last: Journal) -> "LiveSignals":
+        """Without that user's events of that day and of those beside it, also those to come."""
+        user, moment, log = last.item(book.USER), last.item(book.TIME), self.overall.log
+        (links, times, _, _), items = log.entries, []
+        entry = last_entry(log.last, links, user, ANY_ITEM)
+        while entry != NO_ENTRY and abs(times[entry] // DAY - moment // DAY) <= 1:
+            items.append(links[entry, ITEM])
+            entry = links[entry, EARLIER]
+        gone = book.entries(book.REMOVED, [user] * len(items), items, 0, book.ALL_TIMES)
+        rules, n_items = self.rules, self.overall.n_items
+        rules = rules._replace(floods=np.union1d(rules.floods, [replay.user_day(user, moment)]))
+        lives = {ANY_TYPE: self.overall, **self.by_type}
+        lives = {kind: live.through(gone, rules, kind, n_items) for kind, live in lives.items()}
+        return LiveSignals(lives.pop(ANY_TYPE), lives, rules, self.edits)
 
-    def tidied(self) -> "LiveSignals":
+    def _tidied(self) -> "LiveSignals":
         by_type = {kind: live.tidied() for kind, live in self.by_type.items()}
-        return LiveSignals(self.overall.tidied(), by_type, self.flood_limit)
+        return replace(self, overall=self.overall.tidied(), by_type=by_type)
 
 
-def settings_for(ratings: Ratings, events: Events, scale: Scale) -> tuple[Scale, int]:
-    """The scale that gives strengths, and the limit of a flood."""
-    sides = ratings.by_user, events.by_user
-    limit = flood_limit(sides, ratings.n_items) if events.count else NO_LIMIT
-    return scale_in_use(ratings, scale), limit
-
-
-def types_in_use(events: Events) -> list[int]:
-    """Those that count for an item."""
-    return np.flatnonzero(events.type_counts * priors(events.type_names).worths).tolist()
-
-
-def separate_types(ratings: Ratings, events: Events) -> list[int]:
-    """Those that need signals of their own: none, where one type is all that the site has."""
-    types = types_in_use(events)
-    return types if len(types) + bool(ratings.count) > 1 else []
+def _only_type(journal: Journal, rules: replay.Rules) -> int | None:
+    """The kind of a lone entry, if it is of no concern to the others."""
+    if len(journal) == 1:
+        action, _, _, value, *_ = journal[0].tolist()
+        if action == book.RATED:
+            return replay.RATINGS
+        if action == book.RECORDED and rules.type_strengths[value] >= 0:
+            return int(value)
+    return None

@@ -39,13 +39,12 @@ def own_records(
     items: Int32s,
     values: Int32s,
     times: Int64s,
-    order: Int64s,
     weighing: Weighing,
     rated: Int32s,
     opinions: Strengths,
     rated_at: Int64s,
 ) -> tuple[Int32s, Strengths, Int64s, Singles, Int32s, Int32s]:
-    """What `settle` gives, with a record for each row. `order` lists the events oldest first."""
+    """What `settle` gives, with a record for each row. The events are oldest first."""
     keys, strengths, latest, table, rows = settle(
         items, values, times, weighing.strengths, rated, opinions, rated_at
     )
@@ -54,8 +53,8 @@ def own_records(
     following, masks = np.empty(len(keys), np.int64), np.zeros(len(keys), np.int64)
     worths = np.zeros(len(keys), np.float32)
     visit, quick, slow, fade, by_clock = -1, 1.0, 1.0, 1.0, 1.0
-    last = moment = times[order[-1]] if len(order) else 0
-    for at in order[::-1]:
+    last = moment = times[-1] if len(times) else 0
+    for at in range(len(times) - 1, -1, -1):
         kind = values[at] & TYPE_MASK
         if weighing.strengths[kind] < 0:
             continue

@@ -25,6 +25,12 @@ class Profile(NamedTuple):
         """In thousandths."""
         return self.total / max(self.size, 1)
 
+    def in_order(self) -> "Profile":
+        """By item. They lie in order of arrival, and no list may depend on that."""
+        items, values, times, size, total = self
+        order = items.argsort()
+        return Profile(items[order], values[order], times[order], size, total)
+
     def overlaid(self, other: "Profile") -> "Profile":
         kept = ~np.isin(self.items, other.items)
         return Profile(

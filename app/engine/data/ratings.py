@@ -165,6 +165,14 @@ class Ratings:
         """Every rating, a little at a time."""
         return starmap(RatingRows, sparse_rows.chunks(self.by_user, CHUNK_ROWS))
 
+    def values_of(self, users: Int32s, items: Int32s) -> Int32s:
+        """ABSENT for a pair that has no rating. None may stand twice."""
+        order, found = users.argsort(kind="stable"), np.full(len(users), ABSENT, np.int32)
+        wanted = Entries(users[order], items[order], found.copy(), np.empty(len(users), np.int64))
+        find(self.by_user, wanted, np.zeros(self.n_items, np.int32))
+        found[order] = wanted.values
+        return found
+
     def profile(self, user: int | None) -> Profile:
         if user is None or user >= self.n_users:
             return NO_PROFILE

@@ -71,11 +71,24 @@ def entries_of(lists: SparseRows, owner: int) -> tuple[Int32s, Int32s]:
     return lists.keys[first:end], lists.values[first:end]
 
 
+def places_of(lists: SparseRows, owners: Int64s) -> Int64s:
+    """Of these owners' entries, one owner after the other."""
+    sizes = lists.size[owners]
+    return np.arange(sizes.sum()) + np.repeat(lists.start[owners] - np.cumsum(sizes) + sizes, sizes)
+
+
 def pack(entries: Entries, owners: int, *, timed: bool) -> Pool:
+    return pack_parts([entries], owners, timed=timed)
+
+
+def pack_parts(parts: list[Entries], owners: int, *, timed: bool = True) -> Pool:
+    """It empties the list, so that each part is freed as soon as it is copied."""
     sizes = np.zeros(owners, np.int32)
-    _count(entries.owners, sizes)
+    for entries in parts:
+        _count(entries.owners, sizes)
     pool = _allocate(sizes, 0, timed=timed)
-    _append_all(pool.newest, entries)
+    while parts:
+        _append_all(pool.newest, parts.pop(0))
     return pool
 
 

@@ -29,7 +29,7 @@ class Timeline(NamedTuple):
     def of(cls, events: Events, flood_limit: int) -> "Timeline":
         """Without floods and reloads."""
         every = cls._make(sparse_rows.unpack(events.by_user, slice(0, None)))
-        every = every.take(_counted(events.by_user, flood_limit, events.count))
+        every = every.take(_counted(events.by_user, flood_limit, events.held))
         return every.take(every.times.argsort(kind="stable"))
 
     @property
@@ -43,6 +43,9 @@ class Timeline(NamedTuple):
     @property
     def orders(self) -> Int32s:
         return np.asarray(self.values >> TYPE_BITS)
+
+    def pairs(self) -> Int64s:
+        return self.users.astype(np.int64) << 32 | self.items
 
     def take(self, chosen: Bools | Int64s | slice) -> "Timeline":
         users, items, values, times = self

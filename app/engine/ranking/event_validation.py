@@ -11,17 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.domain import journal as book
 from app.domain.arrays import Bools, Int32s, Int64s
-from app.domain.rows import RatingRows
+from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
 from app.engine.data.activity import Activity
 from app.engine.data.event_types import priors
 from app.engine.data.events import TYPE_MASK, UserEvents
 from app.engine.data.interactions import are_liked, newest
-from app.engine.data.live_signals import LiveSignals
+from app.engine.data.live_signals import LiveSignals, Step
+from app.engine.data.live_start import LiveStart, rating_totals, separate, starts_of
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
+from app.engine.data.replay import ALL_KINDS
 from app.engine.data.timeline import Timeline
 from app.engine.fitted import EventRanking, Fitted
 from app.engine.hashing import scrambled
@@ -82,11 +85,8 @@ class EventSplit:
         type_names: tuple[str, ...],
         scale: Scale,
     ) -> "EventSplit":
-        size = min(int((ratings.count + timeline.size) * SHARE), MOST_ROWS)
-        rated = newest(ratings, HISTORY)
-        times = np.sort(np.append(rated.times, timeline.times[-HISTORY:]))
-        times = times[np.searchsorted(times, 0) :]
-        timed = gives_order(times, size) and bool(times[-size] > times[0])
+        (size, times), rated = to_set_aside(ratings, timeline), newest(ratings, HISTORY)
+        timed = can_replay(times, size)
         if timed:
             aside = _visits(timeline.take(slice(-size, None)), rated[-size:], reading)
             cut = int(max(aside.times[_starts(aside)[-MOST_VISITS:][0]], times[-size]))
@@ -122,7 +122,7 @@ class EventSplit:
         counts = np.bincount(self.timeline.types, minlength=len(worths)) * (worths > 0)
         types = np.flatnonzero(counts).tolist()
         types.sort(key=lambda kind: (counts[kind] < counts.max(), -worths[kind], -counts[kind]))
-        return types if len(types) + bool(self.ratings.count) > 1 else []
+        return separate(types, self.ratings)
 
     @property
     def tracked(self) -> tuple[int, ...]:
@@ -130,9 +130,8 @@ class EventSplit:
 
     def tables(self) -> tuple[Fitted, ItemMeans]:
         """Of what came before the cut, with the worths of the types."""
-        rows = self.ratings.rows()
         past = self.timeline.take(slice(self.timeline.times.searchsorted(self.cut)))
-        earlier = Ratings.build(rows[rows.times < self.cut], *self.ratings.shape)
+        earlier = self._earlier_ratings()
         fitted = build_event_tables(earlier, past, self.reading, self.scale, timed=self.timed)
         later = self.aside.take(self._are_answers(self.aside.values))
         worths = learn_worths(past, later, fitted.embeddings, priors(self.type_names).worths)
@@ -142,26 +141,17 @@ class EventSplit:
 
     def questions(self, fitted: Fitted, means: ItemMeans) -> Iterator[Visit]:
         """Ask each before the next."""
-        aside, starts, reading, (n_users, n_items) = (
-            self.aside,
-            self.starts,
-            self.reading,
-            self.ratings.shape,
-        )
+        aside, starts, n_items = self.aside, self.starts, self.ratings.n_items
         order_type = int(fitted.event_tables.order_type[0]) if fitted.event_tables else -1
-        types = [kind for kind in self.separate_types if kind in (*self.tracked, order_type)]
-        signals = LiveSignals.of(reading, types, n_items, self.cut)
-        known_until, done, lots = np.full(n_users, self.cut), 0, _lots(aside, starts[:-1])
+        signals = self._signals(
+            [t for t in self.separate_types if t in (*self.tracked, order_type)]
+        )
+        journal, done, lots = self._journal(), 0, _lots(aside, starts[:-1])
         is_answer, cart_share = self._are_answers(aside.values), self._cart_share()
         lookups = list(map(self._next_of_type, self.tracked))
         for number, visit in enumerate(self.asked.tolist()):
             fed, rows = slice(done, starts[visit]), slice(starts[visit], starts[visit + 1])
-            users, done = np.unique(aside.users[fed]), starts[visit]
-            before = known_until[users]
-            known_until[aside.users[fed]] = aside.times[fed] + 1
-            values, untils = aside.values[fed], (before, known_until[users])
-            kinds = set((values & TYPE_MASK).tolist()) if (values >= 0).all() else None
-            signals = signals.following((reading, reading), users, kinds, n_items, untils)[0]
+            signals, done = signals.after(_step(journal[fed]), self.type_names, n_items), fed.stop
             user, lot = aside.users.item(done), lots.item(visit)
             judged = (len(self.asked) - number) * JUDGED_EVERY <= len(self.asked)
             found = aside.take(rows).take(is_answer[rows])
@@ -175,6 +165,25 @@ class EventSplit:
                 for cart, rest in _carts(np.unique(lines), lot):
                     request = Request.for_cart(fitted, signals, means, cart, self.texts)
                     yield Visit(request, rest, [], judged, is_cart=True)
+
+    def _earlier_ratings(self) -> Ratings:
+        rows = self.ratings.rows()
+        return Ratings.build(rows[rows.times < self.cut], *self.ratings.shape)
+
+    def _signals(self, types: list[int]) -> LiveSignals:
+        """At the cut."""
+        earlier, scale = self._earlier_ratings(), Scale(self.reading.low, self.reading.high)
+        starts = starts_of(self.reading, earlier, types, NO_ROWS.items, self.cut)
+        start = LiveStart(scale, starts, ALL_KINDS)
+        return LiveSignals.of(start, rating_totals(earlier, scale), earlier.n_items)
+
+    def _journal(self) -> book.Journal:
+        """An entry for each row that is set aside."""
+        aside, rated = self.aside, self.aside.values < 0
+        journal = book.entries(book.RECORDED, aside.users, aside.items, aside.types, aside.times)
+        journal[rated, book.ACTION] = book.RATED
+        journal[rated, book.VALUE] = self.ratings.values_of(aside.users[rated], aside.items[rated])
+        return journal
 
     def _next_of_type(self, kind: int) -> Callable[[int, int, int], Int32s]:
         """From a user and a time. A goal is asked for at any moment, not only just before it."""
@@ -206,6 +215,24 @@ class EventSplit:
             lists.keys[span], lists.values[span], lists.times[span], self.type_names
         )
         return Profile.of(whole.items[known], whole.values[known], whole.times[known]), events
+
+
+def to_set_aside(ratings: Ratings, timeline: Timeline) -> tuple[int, Int64s]:
+    """How many rows, and the sorted times of the newest."""
+    size = min(int((ratings.count + timeline.size) * SHARE), MOST_ROWS)
+    times = np.sort(np.append(newest(ratings, HISTORY).times, timeline.times[-HISTORY:]))
+    return size, times[np.searchsorted(times, 0) :]
+
+
+def can_replay(times: Int64s, size: int) -> bool:
+    return gives_order(times, size) and bool(times[-size] > times[0])
+
+
+def _step(journal: book.Journal) -> Step:
+    """No pair is rated twice."""
+    rated = journal[journal[:, book.ACTION] == book.RATED]
+    items, values = rated[:, book.ITEM].astype(np.int32), rated[:, book.VALUE].astype(np.int32)
+    return Step(journal, items, np.full_like(values, ABSENT), values)
 
 
 def _starts(rows: Timeline) -> Int64s:

@@ -43,7 +43,7 @@ class Request:
         events: UserEvents = NO_USER_EVENTS,
         texts: Texts = NO_TEXTS,
     ) -> None:
-        self.texts = texts.index
+        self.texts, profile = texts.index, profile.in_order()
         self.fitted, self.signals, self.means, self.profile = fitted, signals, means, profile
         self.live, self.lineup = signals.overall, lineup(fitted.shape)
         scale, timed = self.live.scale, fitted.timed

@@ -108,7 +108,7 @@ def _embeddings(by_user: Adjacency, counts: Int32s) -> tuple[Int32s, Singles]:
 
 def _repeat_rates(rows: Timeline, n_items: int) -> Singles:
     """For each item, the share of its people who had it in another session too."""
-    pairs = rows.users.astype(np.int64) << 32 | rows.items
+    pairs = rows.pairs()
     order = pairs.argsort(kind="stable")
     firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
     lasts = np.append(firsts[1:], len(order))[: len(firsts)] - 1

@@ -8,25 +8,27 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.arrays import Bools, Int32s, Int64s
-from app.domain.rows import NO_ROWS, RatingRows
+from app.domain.journal import RATED, entries
+from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import DAY, NO_TIME
 from app.engine.compiled import kernel
+from app.engine.data.activity import ANY_TYPE
 from app.engine.data.interactions import (
-    GONE,
     Adjacency,
     InteractionRows,
     are_liked,
-    entries_of,
     scale_in_use,
 )
 from app.engine.data.item_statistics import Totals
-from app.engine.data.live import WINDOW, Live
-from app.engine.data.live_signals import LiveSignals
+from app.engine.data.live import WINDOW, Start
+from app.engine.data.live_signals import LiveSignals, Step
+from app.engine.data.live_start import LiveStart
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
+from app.engine.data.replay import RATINGS
 from app.engine.data.shape import Shape
-from app.engine.data.sparse_rows import SparseRows
+from app.engine.data.sparse_rows import SparseRows, places_of
 from app.engine.fitted import Fitted
 from app.engine.hashing import scrambled
 from app.engine.ranking.request import Request
@@ -118,7 +120,9 @@ class ValidationSplit:
         fitted = build_tables(by_user, by_item, self.history, means, in_use, timed=self.timed)
         fitted = replace(fitted, text=self.texts.tables)
         rows = InteractionRows.of(self.history[-WINDOW:], in_use)
-        live = Live.of(in_use, Totals.of(Adjacency.of(by_item, in_use)), rows, len(sums))
+        totals = Totals.of(Adjacency.of(by_item, in_use))
+        start = LiveStart(in_use, {ANY_TYPE: Start.of_ratings(rows, totals)}, 1 << RATINGS)
+        live = LiveSignals.of(start, totals, len(sums))
         if self.timed:
             return self._replayed(fitted, live, means)
         return islice(self._hidden(fitted, live, means, by_user), MOST_CASES)
@@ -139,16 +143,17 @@ class ValidationSplit:
         kept &= ~inside | (lots // 1_000 % max(int((kept & inside).sum()), 1) < most)
         return np.sort(liked[kept][np.argsort(lots[kept])[:MOST_CASES]])
 
-    def _replayed(self, fitted: Fitted, live: Live, means: ItemMeans) -> Iterator[Question]:
+    def _replayed(self, fitted: Fitted, live: LiveSignals, means: ItemMeans) -> Iterator[Question]:
         aside, asked, liked = self.aside, self._asked(), self.liked
-        rows, nothing = InteractionRows.of(aside, live.scale), np.full(len(aside), GONE, np.int8)
+        journal, nothing = entries(RATED, *aside.columns), np.full(len(aside), ABSENT, np.int32)
         by_user = np.argsort(aside.users, kind="stable")
         ends = np.searchsorted(aside.users[by_user], aside.users, side="right")
         places = np.argsort(by_user)
-        to_come, done = np.zeros(live.n_items, np.bool_), 0
+        to_come, done = np.zeros(self.ratings.n_items, np.bool_), 0
         for number, at in enumerate(asked.tolist()):
             fed, done = slice(done, at), at
-            live = live.changed(rows.take(fed), nothing[fed], live.n_items)
+            step = Step(journal[fed], aside.items[fed], nothing[fed], aside.values[fed])
+            live = live.after(step, (), len(to_come))
             np.add.at(means.counts, aside.items[fed], np.int32(1))
             np.add.at(means.sums, aside.items[fed], aside.values[fed].astype(np.int64))
             whole = self.ratings.profile(int(aside.users[at]))
@@ -159,11 +164,11 @@ class ValidationSplit:
             profile = Profile.of(whole.items[known], whole.values[known], whole.times[known])
             later = later[liked[later] & (aside.times[later] == aside.times[at])]
             judged = (len(asked) - number) * JUDGED_EVERY <= len(asked)
-            request = Request(fitted, LiveSignals(live), means, profile, texts=self.texts)
+            request = Request(fitted, live, means, profile, texts=self.texts)
             yield Question(request, aside.items[later], judged)
 
     def _hidden(
-        self, fitted: Fitted, live: Live, means: ItemMeans, by_user: SparseRows
+        self, fitted: Fitted, live: LiveSignals, means: ItemMeans, by_user: SparseRows
     ) -> Iterator[Question]:
         liked = self.aside[self.liked]
         users, firsts = np.unique(liked.users, return_index=True)
@@ -176,7 +181,7 @@ class ValidationSplit:
                 few = np.argsort(lots)[: 1 + lots[0] % NEWCOMER_RATINGS]
                 profiles.append(Profile.of(items[few], values[few], times[few]))
             for profile in profiles:
-                request = Request(fitted, LiveSignals(live), means, profile, texts=self.texts)
+                request = Request(fitted, live, means, profile, texts=self.texts)
                 yield Question(request, answers, judged)
 
 
@@ -194,7 +199,7 @@ def _random_ratings(ratings: Ratings) -> RatingRows:
     lists = ratings.by_user
     users = np.flatnonzero(lists.size > 1)
     users = np.sort(users[np.argsort(scrambled(users))[:MOST_USERS]])
-    entries = entries_of(lists, users)
+    entries = places_of(lists, users)
     columns = lists.keys[entries], lists.values[entries], lists.times[entries]
     rows = RatingRows.of(np.repeat(users, lists.size[users]), *columns)
     return rows[scrambled(rows.pairs()) % 1_000 < SHARE * 1_000]

@@ -73,7 +73,8 @@ def _for_best_sellers(request: Request, scored: Scored) -> Singles | float:
     usual = np.where(scored.items < len(usual), usual.take(scored.items, mode="clip"), 0)
     here = scored.scores[row] * scored.peaks[row] / len(request.history.items)
     lost = np.minimum(usual / EVERYWHERE, 1) ** 2 * usual / np.maximum(here, usual + 1e-9)
-    return np.asarray(np.log(np.maximum(1 - lost, LEAST_KEPT)), np.float32)
+    # The nearer an item is to being in every basket, the more of that excess is chance.
+    return np.asarray(np.log(np.maximum((1 - lost) ** (1 + usual), LEAST_KEPT)), np.float32)
 
 
 def _for_variants(

@@ -118,7 +118,7 @@ def _leaders(page: Page, live: Live, measure: int) -> Iterator[Int32s]:
                 break
             count *= _DEEPER
         yield items
-        if not page.missing or statistics.tops.whole[measure]:
+        if not page.missing or statistics.tops.shows_all(measure):
             return
     rules = page.filter
     items = rules.keep(

@@ -24,8 +24,8 @@ from app.engine.text.terms import NO_TEXT, fingerprint
 
 # The log serves as well as the tables do, until this share of the items has changed.
 STALE_SHARE = 0.02
-# Of more changes at once, as in an import, the others wait for the refresh that they make due.
-MOST_AT_ONCE = 20_000
+# While more differ from the tables, as after an import, all wait for the refresh that is then due.
+MOST_EDITS = 20_000
 NO_ENTRY = 0
 
 
@@ -57,7 +57,7 @@ class TextIndex(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """`described` counts the items that had text in the tables, and `edits` the changes since."""
+    """`described` counts the items that had text in the tables, and `edits` those that differ."""
 
     tables: TextTables
     described: int
@@ -66,6 +66,8 @@ class Texts:
     _length: int
     # For each item: its text's fingerprint, and its span of the log.
     _columns: Columns
+    # The vectors in the log, also those that a later edit has replaced.
+    _logged: int = 0
 
     @classmethod
     def of(cls, tables: TextTables, catalogue: Catalogue) -> "Texts":
@@ -81,11 +83,11 @@ class Texts:
         prints = padded(prints, max(len(prints), len(known)))
         changed = np.flatnonzero(prints != padded(known, len(prints))).astype(np.int32)
         columns = Columns.of(prints, *(np.zeros(len(prints), np.int32) for _ in range(2)))
-        texts = cls(tables, int(np.count_nonzero(known)), 0, EditLog.with_room(1), 1, columns)
-        if not len(changed):
+        described = int(np.count_nonzero(known))
+        texts = cls(tables, described, len(changed), EditLog.with_room(1), 1, columns)
+        if not 0 < len(changed) <= MOST_EDITS:
             return texts
-        records = list(map(catalogue.record, changed[-MOST_AT_ONCE:].tolist()))
-        return texts._with(changed, prints[changed], records)
+        return texts._with(changed, prints[changed], list(map(catalogue.record, changed.tolist())))
 
     @property
     def fingerprints(self) -> Fingerprints:
@@ -107,9 +109,9 @@ class Texts:
 
     @property
     def is_stale(self) -> bool:
-        return self.edits > min(STALE_SHARE * self.described, MOST_AT_ONCE)
+        return self.edits > min(STALE_SHARE * self.described, MOST_EDITS // 2)
 
-    def after(self, records: Mapping[int, ItemRecord]) -> "Texts":
+    def after(self, records: Mapping[int, ItemRecord], catalogue: Catalogue) -> "Texts":
         """One thread at a time. A change of price or of stock changes nothing here."""
         known = self.fingerprints
         changed = {
@@ -120,7 +122,16 @@ class Texts:
         if not changed:
             return self
         keys, prints = np.fromiter(changed, np.int32), np.fromiter(changed.values(), np.uint32)
-        return self._with(keys, prints, [records[key] for key in keys[-MOST_AT_ONCE:].tolist()])
+        in_tables = _at(self.tables.fingerprints, keys)
+        more = np.count_nonzero(prints != in_tables) - np.count_nonzero(
+            _at(known, keys) != in_tables
+        )
+        edits = self.edits + int(more)
+        if max(edits, self.edits) <= MOST_EDITS and self._logged <= 2 * edits + 100:
+            return replace(self, edits=edits)._with(keys, prints, [records[key] for key in changed])
+        everything = padded(known, max(len(known), int(keys.max()) + 1))
+        everything[keys] = prints
+        return self._over(self.tables, catalogue, everything)
 
     def refreshed(self, catalogue: Catalogue) -> "Texts":
         """With new tables, if these are stale. That reads the whole catalogue."""
@@ -135,19 +146,28 @@ class Texts:
         return self._over(tables, catalogue, self.fingerprints)
 
     def _with(self, keys: Int32s, prints: Fingerprints, records: Sequence[ItemRecord]) -> "Texts":
-        """`records` are those of the last keys."""
         tables, log, start = self.tables, self._log, self._length
         vectors = text_tables.vectors_of(records, tables.vocabulary, tables.counts, self.described)
-        end, placed = start + len(vectors.terms), keys[-len(records) :]
+        end = start + len(vectors.terms)
         if log.used[0] != start or end > len(log.terms):
             old, log = log, EditLog.with_room(1 << (2 * end).bit_length())
             _append(log, old.terms[1:start], old.weights[1:start], old.items[1:start])
-        _append(log, vectors.terms, vectors.weights, placed.repeat(np.diff(vectors.starts)))
+        _append(log, vectors.terms, vectors.weights, keys.repeat(np.diff(vectors.starts)))
         columns = self._columns.edited(keys, max(len(self.fingerprints), int(keys.max()) + 1))
         known, firsts, ends = columns.arrays
         known[keys] = prints
-        firsts[placed], ends[placed] = start + vectors.starts[:-1], start + vectors.starts[1:]
-        return replace(self, edits=self.edits + len(keys), _log=log, _length=end, _columns=columns)
+        # Text that is back to what the tables have is read there, as after a start.
+        differs = prints != _at(tables.fingerprints, keys)
+        firsts[keys] = (start + vectors.starts[:-1]) * differs
+        ends[keys] = (start + vectors.starts[1:]) * differs
+        logged = self._logged + len(keys)
+        return replace(self, _log=log, _length=end, _columns=columns, _logged=logged)
+
+
+def _at(prints: Fingerprints, keys: Int32s) -> Fingerprints:
+    found, inside = np.full(len(keys), NO_TEXT, np.uint32), keys < len(prints)
+    found[inside] = prints[keys[inside]]
+    return found
 
 
 NO_TEXTS = Texts.of(NO_TEXT_TABLES, Catalogue())

@@ -10,15 +10,13 @@ from app.engine.hashing import FREE, empty_table, first_place, holds, place_of
 from app.engine.inner_loops import borrowing
 from app.engine.selection import select_largest
 from app.engine.text.index import NO_ENTRY, TextIndex
-from app.engine.text.tables import UNIT, Weights
+from app.engine.text.tables import MOST_POSTINGS, UNIT, Weights
 from app.engine.text.terms import TAG
 
 # The share of tags in a likeness of both kinds. Words tell an item from the others of its kind.
 TAG_SHARE = 0.15
 # A search follows at most so many terms, and each for at least so many items.
 MOST_TERMS, FEWEST_POSTINGS = 64, 8
-# Other terms share a chain of the log, so a search goes at most this many times as far in it.
-_PATIENCE = 4
 
 
 class Probe(NamedTuple):
@@ -115,7 +113,8 @@ def nearest(
         weights[row] *= TAG_SHARE if probe.terms[row] & 1 == TAG else 1 - TAG_SHARE
     chosen = chosen[: select_largest(weights, chosen)]
     depths, places = np.empty(len(chosen), np.int64), np.empty(len(chosen), np.int64)
-    left, most = 0.0, 1
+    edited = np.empty(len(chosen) * min(MOST_POSTINGS, index.length - 1), np.int32)
+    left, most, ends = 0.0, 1, np.zeros(len(chosen) + 1, np.int64)
     for followed in chosen:
         left += weights[followed]
     # What a rare term cannot use of its share goes to those that come after it.
@@ -125,26 +124,19 @@ def nearest(
         share = min(weights[chosen[at]] / max(left, 1e-30), 1.0)
         depths[at] = max(int(budget * share), FEWEST_POSTINGS)
         budget, left = budget - min(size, depths[at]), left - weights[chosen[at]]
-        most += min(size, depths[at]) + min(depths[at], index.length - 1)
+        in_log = _edited_with(index, wide(probe.terms[chosen[at]]), edited[ends[at] :])
+        most, ends[at + 1] = most + min(size, depths[at]) + in_log, ends[at] + in_log
     table, items, used = empty_table(most), np.empty(most, np.int32), 0
     entries, sums = np.empty(len(table), np.int32), np.zeros(most, np.float32)
     for at in range(len(chosen)):
-        term, weight = probe.terms[chosen[at]], weights[chosen[at]]
+        weight = weights[chosen[at]]
         first, end = tables.posting_starts[places[at]], tables.posting_starts[places[at] + 1]
         for posting in range(first, min(end, first + depths[at])):
             item, vote = tables.posting_items[posting], weight * tables.posting_weights[posting]
             used = _vote(table, entries, items, sums, used, wide(item), vote)
-        entry, wanted = log.heads[first_place(log.heads, wide(term))], depths[at]
-        while entry >= index.length:
-            entry = log.earlier[entry]
-        for _ in range(_PATIENCE * wanted):
-            if entry == NO_ENTRY or not wanted:
-                break
-            item = log.items[entry]
-            if log.terms[entry] == term and index.firsts[item] <= entry < index.ends[item]:
-                vote, wanted = weight * log.weights[entry], wanted - 1
-                used = _vote(table, entries, items, sums, used, wide(item), vote)
-            entry = log.earlier[entry]
+        for entry in edited[ends[at] : ends[at + 1]]:
+            item, vote = log.items[entry], weight * log.weights[entry]
+            used = _vote(table, entries, items, sums, used, wide(item), vote)
     for at in range(used):
         sums[at] *= not holds(skipped, wide(items[at]))
     best = np.empty(count, np.int32)
@@ -152,6 +144,29 @@ def nearest(
     for at in range(len(best)):
         best[at] = items[best[at]]
     return best
+
+
+@borrowing
+@kernel
+def _edited_with(index: TextIndex, term: int, found: Int32s) -> int:
+    """Fill in the log's entries for a term, the highest item first, and count them.
+
+    Instances differ in the order of their logs. So a term that very many have gives none of them.
+    """
+    log, count = index.log, 0
+    entry = log.heads[first_place(log.heads, term)]
+    while entry != NO_ENTRY:
+        item = log.items[entry]
+        is_here = entry < index.length and log.terms[entry] == term
+        if is_here and index.firsts[item] <= entry < index.ends[item]:
+            if count == MOST_POSTINGS:
+                return 0
+            at, count = count, count + 1
+            while at and log.items[found[at - 1]] < item:
+                found[at], at = found[at - 1], at - 1
+            found[at] = entry
+        entry = log.earlier[entry]
+    return count
 
 
 @borrowing

@@ -35,6 +35,7 @@ _PLANS = "".join(
 class Postgres(Database):
     SESSION = PostgresSession
     LOCK_WATCH = "eviction"
+    NOW = "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS bigint)"
     BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" + _PLANS
     BEGIN_WRITE = (
         f"BEGIN ISOLATION LEVEL READ COMMITTED{_PLANS}"

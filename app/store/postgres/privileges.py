@@ -4,11 +4,11 @@ from sqlalchemy import Executable, text
 
 from app.domain.errors import InvalidInput
 from app.store.registry import KINDS
-from app.store.schema import MARKS, VERSION, WATERMARK
+from app.store.schema import DERIVED, MARKS, VERSION, WATERMARK
 from app.store.session import Result, Session
 
 # The watermark first: every transaction starts there, so locks taken in this order never cross.
-_TABLES = [table.name for table in (WATERMARK, VERSION, MARKS, *(kind.table for kind in KINDS))]
+_TABLES = [t.name for t in (WATERMARK, VERSION, MARKS, *(kind.table for kind in KINDS), *DERIVED)]
 _OURS = """
     WITH ours AS (
         SELECT c.oid, relowner, relacl, relrowsecurity, relnamespace,

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from sqlalchemy import BigInteger, Column, Integer, and_, select
 
+from app.domain import journal
 from app.domain.arrays import Int64s
 from app.domain.changes import Changes
 from app.domain.events import EventRows
@@ -53,7 +54,12 @@ def _merge(transaction: Transaction, page: Page) -> None:
     append_events(transaction, not_stored(transaction.session, rows))
 
 
-EVENTS = Kind("events", _table, CHUNK_ROWS, _learn, _merge)
+def _entries(rows: Int64s) -> journal.Journal:
+    users, times, items, types, _ = rows.T
+    return journal.entries(journal.RECORDED, users, items, types, times)
+
+
+EVENTS = Kind("events", _table, CHUNK_ROWS, _learn, _merge, entries=_entries)
 _TYPES = select(_table.c[TYPE]).distinct()
 _orders = rows_of("orders")
 _user, _order, _earliest, _latest = (cell_of(_orders, place) for place in range(4))

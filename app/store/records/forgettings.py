@@ -1,23 +1,17 @@
 """When a user's events for an item, or for EVERY_ITEM, were last forgotten.
 
-A row tells followers to drop those events, and keeps a late retry of one of them out.
+A row keeps a late retry of one of them out.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from sqlalchemy import BigInteger, Column, Integer, false
 
-from app.domain.changes import Changes
 from app.domain.events import EVERY_ITEM
 from app.store.kind import ITEM, TIME, USER, Kind, record_table
 from app.store.probes import users_since
 from app.store.records.erasures import NEVER
-from app.store.session import Page, Session
-
-
-def _learn(changes: Changes, pages: Iterable[Page]) -> None:
-    changes.forgotten = [(int(user), int(item)) for page in pages for user, item, _ in page]
-
+from app.store.session import Session
 
 FORGETTINGS = Kind(
     "forgettings",
@@ -29,7 +23,7 @@ FORGETTINGS = Kind(
         rowid=False,
     ),
     100_000,
-    _learn,
+    None,
     # A guest's stay behind in a merge, as their deleted ratings do.
     lambda _transaction, _rows: None,
     live=false(),

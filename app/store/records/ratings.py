@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import BigInteger, Column, Integer, and_, cast, literal_column, select
 
-from app.domain import times
+from app.domain import journal, times
 from app.domain.arrays import Bools
 from app.domain.changes import Changes
 from app.domain.experiments import RATING
@@ -45,7 +45,14 @@ def _merge(transaction: Transaction, rows: Page) -> None:
 
 
 RATINGS = Kind(
-    "ratings", _table, CHUNK_ROWS, _learn, _merge, _table.c.thousandths.is_not(None), limited=True
+    "ratings",
+    _table,
+    CHUNK_ROWS,
+    _learn,
+    _merge,
+    _table.c.thousandths.is_not(None),
+    limited=True,
+    entries=lambda rows: journal.entries(journal.RATED, *rows.T),
 )
 _wanted = values_of("pairs")
 _pair = cast(_wanted.c.value, BigInteger)

@@ -41,6 +41,7 @@ _SCRUB_STATE = select(_site.erased_at > _site.scrubbed_at, _site.demanded_at > _
 class Sqlite(Database):
     SESSION = SqliteSession
     LOCK_WATCH = "lock"
+    NOW = "CAST((julianday('now') - 2440587.5) * 86400 AS INTEGER)"
     BEGIN_READ = "BEGIN"
     BEGIN_WRITE = "BEGIN IMMEDIATE"
 

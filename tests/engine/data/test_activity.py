@@ -6,16 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.domain.changes import Changes
-from app.domain.events import EVERY_ITEM, EventRows
+from app.domain.events import EventRows
 from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.times import DAY, SECOND
-from app.engine.data import following, own_record
+from app.engine.data import own_record
 from app.engine.data.activity import Activity
 from app.engine.data.floods import NO_LIMIT, flooded
-from app.engine.data.live_signals import LiveSignals
 from app.engine.data.timeline import MOST_RELOADS, Timeline
-from tests.engine.sites import HATE, LOVE, MARK, SCALE, TYPES, Site, guest, log, noise
+from tests.engine.sites import HATE, LOVE, SCALE, TYPES, Site, guest, log, noise
 
 STRENGTHS = {"view": 62, "cart": 75, "ping": 75, "purchase": 100}
 
@@ -56,44 +54,31 @@ def test_interactions_equal_their_plain_definition(seed):
     assert found == plain_interactions(ratings, events)
 
 
-def totals(signals):
+def likes(signals):
     lives = {None: signals.overall, **signals.by_type}
     found = {kind: live.statistics.totals() for kind, live in lives.items()}
     return {
-        kind: {item: sums[2] for item, sums in zip(*one, strict=True) if sums[2]}
+        kind: {item: sums[2] for item, sums, _ in zip(*one, strict=True) if sums[2]}
         for kind, one in found.items()
     }
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_live_signals_equal_a_fresh_start_after_any_changes(seed, monkeypatch):
-    monkeypatch.setattr(following, "YOUNG", 0)
+def test_live_signals_count_as_a_fresh_start_does_after_any_changes_in_order(seed):
     random, events = np.random.default_rng(seed), random_events(240, seed)
-    site = Site.loaded(NO_ROWS, events=log((11, 14, "view", 1)))
+    events = replace(events, times=np.arange(2, 242) * DAY // 8)
+    site = Site.loaded(NO_ROWS, events=log((11, 14, "view", 1), (11, 14, "cart", 1)))
     for step in range(60):
         site = site.after_events(events[4 * step : 4 * step + 4])
         user, item = int(random.integers(12)), int(random.integers(15))
         if step % 5 == 4:
-            site = site.after((user, item, random.choice([LOVE, HATE]), step * DAY // 6))
+            now = events.times[4 * step + 3] + 1
+            site = site.after((user, item, random.choice([LOVE, HATE]), now))
         if step % 7 == 6:
-            forgotten = [(user, EVERY_ITEM if step % 2 else item)]
-            site = Site(site.model.after(Changes(MARK, SCALE, forgotten=forgotten)))
-    model = site.model
-    fresh = LiveSignals.start(model.ratings, model.events, SCALE)
+            site = site.forgetting(user, None if step % 2 else item)
+    fresh = site.model.restarted().signals
     assert len(fresh.by_type) == 4
-    assert totals(model.signals) == totals(fresh)
-
-
-def test_signals_that_were_restarted_beside_the_worker_catch_up():
-    order_lines = replace(noise(500), values=np.full(500, HATE, np.int32))
-    old = Site.loaded(noise(300)).model
-    source = old.after(Changes(MARK, SCALE, ratings=order_lines))
-    source = replace(source, signals=old.signals)
-    newest = Site(source).after((50, 3, HATE, DAY * 99)).after_events(log((51, 4, "view", 9))).model
-    restarted = LiveSignals.start(source.ratings, source.events, SCALE)
-    refitted = newest.refitted(source.fitted, source, 0, restarted)
-    fresh = LiveSignals.start(newest.ratings, newest.events, SCALE)
-    assert totals(refitted.signals) == totals(fresh) != totals(newest.signals)
+    assert likes(site.model.signals) == likes(fresh)
 
 
 def test_a_flood_is_a_day_with_too_many_items_and_the_days_beside_it():

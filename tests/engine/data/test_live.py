@@ -7,7 +7,6 @@ from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.times import NO_TIME, SECOND
 from app.engine.data import interaction_log, interactions, running_tops
 from app.engine.data.item_statistics import HALF_LIVES, MEASURES
-from app.engine.data.live import Live
 from app.engine.hashing import key_set
 from tests.engine.sites import HATE, LOVE, Site, guest, noise, with_all
 
@@ -101,13 +100,6 @@ def test_a_deleted_rating_leaves_the_live_signals_at_once_but_not_an_older_versi
     deleted = linked.after((300, 150, ABSENT, now + 3))
     assert "personal" not in deleted.page(guest({300: LOVE}), 300).origins
     assert linked.page(guest({300: LOVE}), 300).origins.count("personal") == 1
-
-
-def test_a_refresh_reads_no_ratings_to_renew_the_live_signals(serial_site, monkeypatch):
-    model = serial_site.after((300, 5, LOVE, SECOND)).model
-    expected = measures(started(Site(model)))
-    monkeypatch.setattr(Live, "start", None)
-    np.testing.assert_allclose(measures(Site(model.refitted(model.fitted, model, 0))), expected)
 
 
 def test_older_version_answers_as_before_whatever_comes_later(serial_site):

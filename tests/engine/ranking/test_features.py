@@ -91,7 +91,7 @@ def test_likeness_is_the_cosine_of_the_embeddings(page, scored, named):
 
 
 def test_activity_describes_the_users_history(page, named):
-    profile, times = page.profile, np.sort(page.profile.times) / SECOND
+    profile, times = page.request.profile, np.sort(page.profile.times) / SECOND
     liked, recent = profile.values >= 4_000, page.request.history.weights[weighings.RECENT]
     expected = {
         "size": np.log1p(len(times)),

@@ -35,7 +35,7 @@ def random_records(keys, seed):
 
 def built(records):
     catalogue = Catalogue().updated(records)
-    return NO_TEXTS.after(records).refreshed(catalogue), catalogue
+    return NO_TEXTS.after(records, catalogue).refreshed(catalogue), catalogue
 
 
 def all_cosines(texts, size):
@@ -83,7 +83,8 @@ def test_every_version_keeps_its_own_text_whatever_is_edited_later():
     for seed in range(1, 40):
         texts, records = versions[-1 if seed % 5 else random.integers(len(versions))]
         edits = random_records(random.integers(40, size=2).tolist(), seed)
-        versions.append((texts.after(edits), records | edits))
+        after = texts.after(edits, Catalogue().updated(records | edits))
+        versions.append((after, records | edits))
     for texts, records in versions:
         expected = plain_cosines(records, first)
         np.testing.assert_allclose(all_cosines(texts, len(expected)), expected, atol=0.01)
@@ -98,23 +99,27 @@ def test_tables_from_a_snapshot_catch_up_with_the_catalogue():
     edits = random_records([2, 33], 1) | {5: ItemRecord(5, None)}
     loaded = Texts.of(texts.tables, catalogue.updated(edits))
     assert loaded.edits == 3
-    np.testing.assert_equal(all_cosines(loaded, 34), all_cosines(texts.after(edits), 34))
+    np.testing.assert_equal(
+        all_cosines(loaded, 34), all_cosines(texts.after(edits, catalogue.updated(edits)), 34)
+    )
     assert not all_cosines(loaded, 34)[5].any()
 
 
 def test_tables_are_built_again_only_when_a_share_of_the_text_has_changed():
     texts, catalogue = built({key: record(key, f"w{key}") for key in range(200)})
     few, many = ({key: record(key, "other") for key in range(count)} for count in (4, 5))
-    assert texts.after(few).refreshed(catalogue.updated(few)).tables is texts.tables
-    assert texts.after(many).refreshed(catalogue.updated(many)).edits == 0
+    for edits, left in ((few, 4), (many, 0)):
+        later = catalogue.updated(edits)
+        assert texts.after(edits, later).refreshed(later).edits == left
 
 
 def test_what_a_large_import_leaves_out_comes_with_the_next_refresh(monkeypatch):
-    monkeypatch.setattr(index, "MOST_AT_ONCE", 3)
+    monkeypatch.setattr(index, "MOST_EDITS", 3)
     records = {key: record(key, "oak") for key in range(5)}
-    texts = NO_TEXTS.after(records)
-    assert all_cosines(texts, 5)[4, WORD].round().tolist() == [0, 0, 1, 1, 1]
-    assert all_cosines(texts.refreshed(Catalogue().updated(records)), 5)[:, WORD].all()
+    catalogue = Catalogue().updated(records)
+    texts = NO_TEXTS.after(records, catalogue)
+    assert not all_cosines(texts, 5).any()
+    assert all_cosines(texts.refreshed(catalogue), 5)[:, WORD].all()
 
 
 def test_a_common_term_keeps_the_items_in_which_it_weighs_most():

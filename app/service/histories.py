@@ -1,0 +1,131 @@
+"""Users whose history has partly left the memory: it is read when they come, and then kept."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from app.domain.arrays import Int64s
+from app.domain.changes import LogPosition
+from app.domain.errors import Unavailable
+from app.domain.events import EventRows
+from app.engine.data.events import UserEvents
+from app.engine.model import Model
+from app.service.executor import BoundedExecutor
+from app.service.health import Health
+from app.service.routine import Routine
+from app.service.worker import Worker
+from app.store.database import Database
+from app.store.feed import Feed, read_feed
+from app.store.histories import stored_events
+
+# A page should rather have a stale list than wait longer.
+PATIENCE_SECONDS = 1
+# A read is made again if events were removed meanwhile, since they may be among its rows.
+TRIES = 4
+MOST_RECENT_USERS = 2**16
+# One history may take this share of the room. A longer one is read for each request.
+LARGEST_SHARE = 1 / 8
+_MOST_WAITING = 1_024
+
+
+class Read(NamedTuple):
+    """A user's events, read after a model that had these `users` and so many `removals`."""
+
+    user: int
+    users: object
+    removals: int
+    rows: EventRows
+    stored_at: Int64s
+
+    def history_in(self, model: Model) -> UserEvents | None:
+        """Their whole history as of that model or a later one, if it can be told."""
+        if model.users is not self.users or model.removals != self.removals:
+            return None
+        whole = model.events.completed(self.user, self.rows[self.stored_at <= model.mark.position])
+        return whole if len(whole.items) == model.events.stored_for(self.user) else None
+
+
+class Histories:
+    def __init__(
+        self, database: Database, worker: Worker, health: Health, executor: BoundedExecutor
+    ) -> None:
+        self._database, self._worker, self._health = database, worker, health
+        self._executor, self._waiting = executor, deque[Read](maxlen=_MOST_WAITING)
+        self.reads = 0
+        self.keeper = Routine("histories", self._keep, health, None)
+
+    async def model_for(self, user_id: str) -> tuple[Model, bool]:
+        """The newest model, and whether it has all of the user's events.
+
+        No model is held across a wait: the writer would have to copy what that version shares.
+        """
+        with suppress(Unavailable, TimeoutError):
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                for _ in range(TRIES):
+                    user = (model := self._newest()).lacking(user_id)
+                    if user is None:
+                        return model, True
+                    self._health.require_database()
+                    reading = partial(self._read, user, model.users, model.removals, model.mark)
+                    del model
+                    self.reads += 1
+                    read = await self._executor.run(reading)
+                    if whole := read.history_in(model := self._newest()):
+                        self._waiting.append(read)
+                        self.keeper.wake()
+                        return replace(model, recalled=(user, whole)), True
+                    del model
+                    await asyncio.wait([self._worker.follower.completion()])
+        return self._newest(), False
+
+    def note(self, user: int) -> None:
+        """Their history is among the last to leave the memory."""
+        recent = self._worker.recent_users
+        recent[user] = None
+        recent.move_to_end(user)
+        if len(recent) > MOST_RECENT_USERS:
+            recent.popitem(last=False)
+
+    def _newest(self) -> Model:
+        model = self._worker.model
+        assert model is not None
+        return model
+
+    def _read(self, user: int, users: object, removals: int, mark: LogPosition) -> Read:
+        with read_feed(self._database) as feed:
+            if not feed.has_passed(mark):
+                raise Unavailable("the database has been restored, and its keys are other users'")
+            return Read(user, users, removals, *stored_events(feed.session, [user]))
+
+    def _keep(self) -> None:
+        while self._waiting:
+            self._worker.revise(partial(_holding, self._waiting.popleft()))
+
+
+def _holding(read: Read, model: Model) -> Model:
+    events = model.events
+    fits = events.lacks(read.user) and events.stored_for(read.user) <= LARGEST_SHARE * events.room
+    if fits and (whole := read.history_in(model)):
+        return replace(model, events=events.holding(read.user, whole))
+    return model
+
+
+def histories_of(feed: Feed, model: Model, users: Sequence[int]) -> dict[int, UserEvents]:
+    """For many at once, of those that the model lacks. Events removed since it may be missing."""
+    lacking = [user for user in dict.fromkeys(users) if model.events.lacks(user)]
+    if not lacking:
+        return {}
+    rows, stored_at = stored_events(feed.session, lacking)
+    rows = rows[stored_at <= model.mark.position]
+    rows = rows[rows.users.argsort()]
+    spans = zip(
+        *(rows.users.searchsorted(lacking, side) for side in ("left", "right")), strict=True
+    )
+    return {
+        user: model.events.completed(user, rows[slice(*span)])
+        for user, span in zip(lacking, spans, strict=True)
+    }

@@ -1,0 +1,111 @@
+"""Writing and reading the journal: a row for each position, kept from the last fit on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import orjson
+from sqlalchemy import BigInteger, bindparam, delete, func, insert, select
+
+from app.domain import journal as book
+from app.domain import limits
+from app.domain.arrays import Int64s
+from app.domain.journal import NO_JOURNAL, Journal
+from app.domain.rows import ABSENT, CHUNK_ROWS
+from app.store.schema import JOURNAL
+from app.store.session import Session
+
+# Of an import, the live signals need no more than their log holds: the newest so many rows.
+MOST_ADDED = 2**17
+# More than a group of requests can bring.
+_BULK_FROM = 2 * limits.BATCH_ROWS
+_POSITIONS_A_PAGE = 20_000
+
+_rows = JOURNAL.c
+_in_range = _rows.position.between(
+    bindparam("first", type_=BigInteger), bindparam("last", type_=BigInteger)
+)
+_INSERT = insert(JOURNAL)
+_SIZES = select(_rows.position, _rows.size).where(_in_range).order_by(_rows.position)
+_SIZES = _SIZES.limit(_POSITIONS_A_PAGE)
+_ENTRIES = select(func.aggregate_strings(_rows.entries, ",")).where(_in_range)
+
+
+class Recorder:
+    """One transaction's entries. Rows that are added together go in the order of their times."""
+
+    def __init__(self) -> None:
+        self._done, self._added = list[Journal](), list[Journal]()
+        self._size = self._waiting = 0
+
+    def add(self, entries: Journal) -> None:
+        self._added.append(entries)
+        self._size, self._waiting = self._size + len(entries), self._waiting + len(entries)
+        if self._waiting > MOST_ADDED:
+            times = np.concatenate([part[:, book.TIME] for part in self._added])
+            bar = np.partition(times, -MOST_ADDED)[-MOST_ADDED]
+            newest = np.concatenate([part[part[:, book.TIME] >= bar] for part in self._added])
+            if len(newest) > MOST_ADDED:
+                newest = book.in_time_order([newest])[-MOST_ADDED:]
+            self._added, self._waiting = [newest], len(newest)
+
+    def remove(self, entries: Journal, stored_at: Int64s, *, expired: bool) -> bool:
+        """From the entries that added those rows. Tells whether they are events."""
+        self._settle()
+        if is_event := book.RECORDED in entries[:, book.ACTION]:
+            entries[:, book.ACTION], entries[:, book.STORED_AT] = book.REMOVED, stored_at
+        else:
+            entries = entries[entries[:, book.VALUE] != ABSENT]
+            entries[:, book.VALUE] = ABSENT
+        if not expired:
+            entries[:, book.TIME] = book.ALL_TIMES
+        self._done.append(entries)
+        self._size += len(entries)
+        return is_event
+
+    def finished(self, position: int) -> Journal:
+        self._settle()
+        if self._size > _BULK_FROM:
+            left_out = self._size - sum(map(len, self._done))
+            self._done.append(book.entries(book.BULK, [0], 0, left_out, 0))
+        entries = np.concatenate(self._done) if self._size else NO_JOURNAL
+        entries[:, book.POSITION] = position
+        return entries
+
+    def _settle(self) -> None:
+        if self._added:
+            self._done.append(book.in_time_order(self._added))
+            self._added, self._waiting = [], 0
+
+
+def write_journal(session: Session, position: int, recorder: Recorder) -> Journal:
+    entries = recorder.finished(position)
+    if len(entries):
+        text = orjson.dumps(entries.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()
+        session.run(_INSERT, position=position, size=len(entries), entries=text)
+    return entries
+
+
+def read_journal(session: Session, after: int, until: int) -> Iterator[Journal]:
+    while after < until:
+        sizes = session.page(_SIZES, numbers=True, first=after + 1, last=until)
+        if not len(sizes):
+            return
+        positions, sizes = sizes[sizes[:, 0].argsort()].T
+        count = max(int(sizes.cumsum().searchsorted(CHUNK_ROWS)), 1)
+        text = session.run(_ENTRIES, first=after + 1, last=int(positions[count - 1])).scalar_one()
+        entries = np.fromstring(text, np.int64, sep=",").reshape(-1, NO_JOURNAL.shape[1])
+        yield entries[entries[:, book.POSITION].argsort(kind="stable")]
+        if count == len(positions) < _POSITIONS_A_PAGE:
+            return
+        after = int(positions[count - 1])
+
+
+def trim_journal(session: Session, until: int) -> bool:
+    """Deletes a few of the rows up to a position. Tells whether there were any."""
+    sizes = session.page(_SIZES, numbers=True, first=0, last=until)
+    if len(sizes):
+        positions, sizes = sizes[sizes[:, 0].argsort()].T
+        # A row takes as long to delete as about so many entries.
+        count = max(int((sizes + 20).cumsum().searchsorted(CHUNK_ROWS // 4)), 1)
+        session.run(delete(JOURNAL).where(_rows.position <= int(positions[count - 1])))
+    return bool(len(sizes))

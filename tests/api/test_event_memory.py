@@ -1,0 +1,80 @@
+"""With more events than memory, old ones still count for their user. Or they expire."""
+
+import time
+
+import pytest
+
+from app.store import expiry
+from tests.support.client import event, eventually
+
+DAY = 86_400
+# Room for 320 events.
+SMALL = {"event_memory_mb": 320 * 32 / 2**20}
+
+
+def fill(api):
+    """Ann bought long ago what everybody has been looking at since."""
+    api.record([event("ann", "kettle", "purchase", timestamp=1_000 + n) for n in range(3)])
+    for part in range(4):
+        users = range(100 * part, 100 * part + 100)
+        items = ("kettle", "toaster", "teapot")
+        api.record([event(f"u{u}", i, timestamp=10**9 + u) for u in users for i in items])
+
+
+def reads(api):
+    return api.service.histories.reads
+
+
+def test_what_was_bought_years_ago_is_read_once_and_stays_excluded(serve, database_url):
+    with serve(database_url, **SMALL) as api:
+        fill(api)
+        stats = api.stats()
+        assert (stats["events"], stats["users"]) == (1_203, 401)
+        assert 250 <= stats["worker"]["events_in_memory"] <= 320
+        assert (api.top("u399"), reads(api)) == ([], 0)
+        assert (sorted(api.top("ann")), reads(api)) == (["teapot", "toaster"], 1)
+        eventually(lambda: api.service.worker.model.lacking("ann") is None)
+        api.record([event(f"v{n}", "toaster") for n in range(400)])
+        api.record([event("ann", "teapot")])
+        assert api.top("ann") == ["toaster"]
+        assert api.top("ann", seen="only", seen_type="purchase") == ["kettle"]
+        assert reads(api) == 1
+    with serve(database_url, **SMALL) as api:
+        assert api.top("ann") == ["toaster"]
+        assert api.top("u0", algorithm="slope_one") == []
+
+
+@pytest.mark.parametrize("room", [0, SMALL["event_memory_mb"]])
+def test_counts_stay_exact_when_events_that_are_not_in_memory_go(serve, database_url, room):
+    with serve(database_url, event_memory_mb=room) as api:
+        fill(api)
+        api.ok("DELETE", "/users/u0")
+        api.ok("DELETE", "/users/u1/events", item_id="toaster")
+        api.ok("POST", "/users/u1/merge", {"from": "ann"})
+        api.ok("DELETE", "/items/teapot", delete_events=True)
+        assert api.stats()["events_by_type"] == {"purchase": 3, "view": 797}
+        assert api.ok("GET", "/items/kettle")["events"] == 402
+        assert api.ok("GET", "/users", limit=1)["items"] == [
+            {"user_id": "u1", "count": 0, "events": 4}
+        ]
+        assert api.top("u1") == ["toaster"]
+
+
+def test_old_events_expire_in_small_steps_and_the_others_stay(serve, database_url, monkeypatch):
+    monkeypatch.setattr("app.service.expiry.SHORTEST_SWEEP_REST", 0)
+    now, many = time.time(), expiry.EVENTS_A_STEP + 50
+    with serve(database_url) as api:
+        api.record([event("bot", "A", timestamp=now - 40 * DAY + n) for n in range(many)])
+        api.record([event(f"u{n}", "B", timestamp=now - 31 * DAY) for n in range(many)])
+        old = event("ann", "A", "purchase", timestamp=now - 31 * DAY, order_id="old order")
+        api.record([old, event("ann", "B", timestamp=now - 29 * DAY), event("bot", "A")])
+        assert api.post("/imports?events=true&type=view", content="user,item\nann,C\n").is_success
+        position = api.stats()["position"]
+    with serve(database_url, event_days=30, **SMALL) as api:
+        eventually(lambda: api.stats()["events"] == 3)
+        assert api.stats()["position"] >= position + 3
+        assert [row["item_id"] for row in api.events_of("ann")] == ["B", "C"]
+        assert api.top("ann") == ["A"]
+        assert api.top("bot", seen="only") == ["A"]
+        with api.service.database.read() as session:
+            assert not session.command("SELECT id FROM slopeone_orders").all()
