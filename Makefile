@@ -6,7 +6,7 @@ LOWEST := .venv-lowest
 NO_KERNELS := tests/files tests/store
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
-.PHONY: run demo test test-bounds test-image test-lowest lint up bench soak lock
+.PHONY: run demo test test-bounds test-image test-kubernetes test-lowest lint up bench soak lock
 
 # A development server: unless a key is set, callers on this machine need none.
 run: .venv/.runtime
@@ -15,7 +15,7 @@ run: .venv/.runtime
 demo: .venv/.runtime
 	$(BIN)/slopeone demo --port $(PORT)
 
-# While one core compiles the kernels, the other runs the checks that need none.
+# The checks that need no kernels run while those compile.
 test: .venv/.dev
 	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
 	export SLOPEONE_CACHE_DIR="$$cache" PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 && \
@@ -31,6 +31,10 @@ test-bounds: .venv/.dev
 # Needs root and Debian's buildah, mmdebstrap and iproute2, but no Docker engine or registry.
 test-image: .venv/.dev
 	$(BIN)/pytest -q -s tests/image/check_image.py
+
+# Needs etcd, kube-apiserver and kubectl on the PATH, but no cluster.
+test-kubernetes: .venv/.dev
+	$(BIN)/pytest -q tests/kubernetes/check_api_server.py
 
 # The lowest versions that pyproject.toml allows, under the newest test tools that accept them.
 test-lowest: .venv/.uv

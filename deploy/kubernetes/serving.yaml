@@ -1,0 +1,102 @@
+# The replicas that answer requests and take writes. They load the fit that the fitter publishes.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: slopeone-serving
+  annotations:
+    # What its memory holds with room for a reload, by the sizing table in docs/performance.md.
+    slopeone/ratings: 30 million
+spec:
+  # No `replicas`: applying it again would undo the autoscaler's choice.
+  progressDeadlineSeconds: 1200
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: slopeone
+      app.kubernetes.io/component: serving
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: slopeone
+        app.kubernetes.io/component: serving
+    spec:
+      # The pause before the stop, the ten seconds that the service may take, and some to spare.
+      terminationGracePeriodSeconds: 20
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: slopeone
+              app.kubernetes.io/component: serving
+      containers:
+        - name: slopeone
+          image: slopeone
+          ports:
+            - name: http
+              containerPort: 8000
+          envFrom:
+            - configMapRef:
+                name: slopeone-settings
+          env:
+            - name: SLOPEONE_DATABASE_URL
+              valueFrom:
+                secretKeyRef: {name: slopeone, key: database-url}
+            - name: SLOPEONE_API_KEY
+              valueFrom:
+                secretKeyRef: {name: slopeone, key: api-key}
+            - name: SLOPEONE_READ_API_KEY
+              valueFrom:
+                secretKeyRef: {name: slopeone, key: read-api-key, optional: true}
+            - name: SLOPEONE_FIT
+              value: "false"
+          resources:
+            # The event loop uses one core at most. Writes, slow reads and upkeep share the other.
+            requests: {cpu: "1", memory: 4G}
+            limits: {cpu: "2", memory: 4G}
+          # Fifteen minutes to migrate and to load.
+          startupProbe:
+            httpGet: {path: /ready, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 450
+          readinessProbe:
+            httpGet: {path: /ready, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 3
+          # Patient, because a restart costs a load.
+          livenessProbe:
+            httpGet: {path: /health, port: http}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          lifecycle:
+            # Requests keep coming until every proxy has heard that the pod is going.
+            preStop:
+              sleep: {seconds: 5}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        # The snapshot, for a quick restart of the container.
+        - {name: data, emptyDir: {}}
+        # Uploads.
+        - {name: tmp, emptyDir: {}}
