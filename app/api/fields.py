@@ -2,21 +2,24 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    Discriminator,
     Field,
     GetPydanticSchema,
     PlainValidator,
+    Tag,
     TypeAdapter,
     WithJsonSchema,
 )
 from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypeAliasType, TypedDict
 
+from app.api.errors import MANY, ONE
 from app.domain import limits
 from app.domain.attributes import Value, check_attributes
 from app.domain.events import check_type
@@ -24,6 +27,8 @@ from app.domain.ids import CONTROL_CHARACTERS, ID_RULE
 from app.domain.times import parse_date, parse_time
 from app.engine.algorithms import ALGORITHM_TABLE
 from app.engine.predictions import ALGORITHMS
+
+Row = TypeVar("Row")
 
 CLOSED = ConfigDict(extra="forbid")
 _PRINTABLE = f"^[^{CONTROL_CHARACTERS}]*$"
@@ -97,6 +102,11 @@ Category = Annotated[
 ]
 Categories = Annotated[list[Category], Field(max_length=limits.CATEGORIES_PER_ITEM)]
 Ids = Annotated[list[Id], Field(max_length=limits.BATCH_ROWS, fail_fast=True)]
+OneOrMany = Annotated[
+    Annotated[Row, Tag(ONE)]
+    | Annotated[list[Row], Field(max_length=limits.BATCH_ROWS, fail_fast=True), Tag(MANY)],
+    Discriminator(lambda body: MANY if isinstance(body, list) else ONE),
+]
 
 
 def _among(names: Collection[str], name: str) -> str:

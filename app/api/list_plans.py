@@ -34,6 +34,8 @@ class Plan:
     experiment: Experiment | None = None
     # What any variant sets. Leaving a request out of only that variant would bias the comparison.
     varied: frozenset[str] = frozenset()
+    # Those that the variants name or inherit, if any variant sets one.
+    algorithms: frozenset[str] = frozenset()
 
     def version_for(self, user_id: str | None) -> Version:
         if self.experiment is None:
@@ -63,7 +65,8 @@ def _plan(placement: str, fields: dict[str, Any], outside: Arm) -> Plan:
         arm = Arm(outside.surface, experiment.number, at)
         versions.append(Version(arm, name, replaced(common, given_in(own)), conditions + further))
     varied = frozenset[str]().union(*experiment.parameters) - _NARROWING
-    return Plan(outside, versions, experiment, varied)
+    named = (one.parameters.algorithm for one in versions if "algorithm" in varied)
+    return Plan(outside, versions, experiment, varied, frozenset(filter(None, named)))
 
 
 def given_in(given: Parameters) -> dict[str, Any]:

@@ -17,11 +17,26 @@ from app.engine.names import check_attribute, check_filter, did_you_mean
 from app.engine.predictions import AUTO
 from app.engine.query import Boost, ListQuery, Seen
 
+# The algorithms that can serve each kind of list.
+FOR_ANY = frozenset(ALGORITHM_TABLE)
+FOR_SIMILAR = frozenset(name for name, one in ALGORITHM_TABLE.items() if one.for_item)
+FOR_TOGETHER = frozenset(
+    name for name, one in ALGORITHM_TABLE.items() if one.for_cart or not one.is_personal
+)
+
 
 def query_for(
-    model: Model, given: Filters, user_id: str | None, algorithm: str | None, part: str = "query"
+    model: Model,
+    given: Filters,
+    user_id: str | None,
+    algorithm: str | None,
+    part: str = "query",
+    usable: frozenset[str] = FOR_ANY,
 ) -> ListQuery:
-    """Its algorithm is empty if neither names one. `part` of the request gave the parameters."""
+    """Its algorithm is empty if neither names one. `part` of the request gave the parameters.
+
+    A route passes over an algorithm that is not `usable`, which overrides a variant too.
+    """
     if given.filter or given.max_per or part == "body":
         check_names(model.catalogue, given, part)
     if given.placement is None:
@@ -30,7 +45,8 @@ def query_for(
         hint = did_you_mean(given.placement, model.placements) or "; GET /placements lists them"
         raise InvalidFields.at([part, "placement"], f"there is no such placement{hint}")
     plan, named = plan_of(placement), given_in(given)
-    overridden = not plan.varied.isdisjoint(named) or bool(algorithm and "algorithm" in plan.varied)
+    overrides_algorithm = "algorithm" in plan.varied if algorithm else not plan.algorithms <= usable
+    overridden = overrides_algorithm or not plan.varied.isdisjoint(named)
     chosen = plan.version_for(user_id)
     query = query_under(model, chosen, named, user_id, part)
     query.algorithm = algorithm or query.algorithm
@@ -44,8 +60,7 @@ def query_under(
 ) -> ListQuery:
     """`named` are the request's own parameters, which join the stored ones."""
     merged = replaced(version.parameters, named)
-    if merged.k + merged.offset > limits.LIST_DEPTH:
-        raise InvalidFields.at([part], f"with the placement's, {TOO_DEEP}")
+    check_depth(merged, part)
     query = _query(model, merged, user_id, version.parameters.algorithm, with_body=True)
     query.filters = (*version.conditions, *query.filters)
     return query
@@ -58,16 +73,22 @@ def personal(query: ListQuery, default: str) -> ListQuery:
 
 def similar(query: ListQuery, item_id: str, default: str) -> ListQuery:
     choices = query.algorithm, default, AUTO
-    query.algorithm = next(name for name in choices if name and ALGORITHM_TABLE[name].for_item)
+    query.algorithm = next(name for name in choices if name in FOR_SIMILAR)
     query.similar_to = item_id
     return query
 
 
 def together(query: ListQuery, item_id: str) -> ListQuery:
-    if not query.algorithm or ALGORITHM_TABLE[query.algorithm].is_personal:
+    if query.algorithm not in FOR_TOGETHER:
         query.algorithm = AUTO
     query.cart, query.together = [item_id], True
     return query
+
+
+def check_depth(merged: Parameters, *place: str) -> None:
+    """A placement's `k` and another's `offset` can each be within the limit."""
+    if merged.k + merged.offset > limits.LIST_DEPTH:
+        raise InvalidFields.at(place, f"with the placement's, {TOO_DEEP}")
 
 
 def check_names(catalogue: Catalogue, given: Parameters, *part: str) -> None:
@@ -123,7 +144,7 @@ def _query(
 def _add_body(model: Model, body: BodyParameters, query: ListQuery) -> None:
     if body.ratings:
         ratings = [row["rating"] for row in body.ratings]
-        values = thousandths_on(model.scale, ratings, "ratings", None)
+        values = thousandths_on(model.scale, ratings, "body", "ratings", None)
         newest_first: dict[str, int] = {}
         for row, value in zip(reversed(body.ratings), reversed(values), strict=True):
             newest_first.setdefault(row["item_id"], value)

@@ -45,7 +45,7 @@ class Ranked(Read):
             count, tie = orjson.loads(bytes.fromhex(self.cursor))
             if type(count) is int and type(tie) is kind:
                 return Window(self.limit, self.offset, (count, tie))
-        raise InvalidFields.at(["query", "cursor"], "pass a `next_cursor` unchanged")
+        raise bad_cursor()
 
 
 def cursor_after(last: tuple[int, Tie] | None) -> str | None:

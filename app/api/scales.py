@@ -13,5 +13,5 @@ def thousandths_on(scale: Scale, ratings: list[float], *place: str | int | None)
             values.append(scale.thousandths(rating))
     except InvalidInput as error:
         location = [len(values) if step is None else step for step in place]
-        raise InvalidFields.at(["body", *location, "rating"], str(error)) from None
+        raise InvalidFields.at([*location, "rating"], str(error)) from None
     return values

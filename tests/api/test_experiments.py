@@ -89,6 +89,41 @@ def test_no_user_or_an_override_counts_in_no_experiment(sqlite_api):
     assert (total(api, "users"), total(api, "lists"), results(api)["traffic"]["lists"]) == (1, 1, 4)
 
 
+@pytest.mark.parametrize(
+    ("stored", "counted_on"),
+    [("slope_one", []), ("item_cosine", ["similar"]), ("popular", ["similar", "together"])],
+)
+def test_a_route_that_cannot_serve_one_variant_counts_for_none(sqlite_api, stored, counted_on):
+    api = open_shop(sqlite_api)
+    variants = {"inherits": {"share": 1}, "own": {"share": 1, "parameters": {"algorithm": "auto"}}}
+    start(api, variants, parameters={"algorithm": stored})
+    for route in ("similar", "together"):
+        answers = [
+            api.ok("GET", f"/items/X/{route}", placement="home", user_id=f"{route} {user}")
+            for user in range(20)
+        ]
+        expected = {("inherits", stored), ("own", "auto")}
+        found = {(one.get("variant"), one["algorithm"]) for one in answers}
+        assert found == (expected if route in counted_on else {(None, "auto")})
+    assert total(api, "users") == total(api, "lists") == 20 * len(counted_on)
+    assert results(api)["traffic"]["lists"] == 40
+
+
+def test_an_algorithm_that_all_variants_share_may_be_passed_over(sqlite_api):
+    api = open_shop(sqlite_api)
+    variants = {f"top {k}": {"share": 1, "parameters": {"k": k}} for k in (2, 4)}
+    start(api, variants, parameters={"algorithm": "slope_one"})
+    answer = api.ok("GET", "/items/X/similar", placement="home", user_id="a")
+    assert (answer["variant"], total(api, "users")) == (f"top {len(answer['items'])}", 1)
+
+
+def test_a_variants_rating_off_the_scale_is_refused_with_its_place(sqlite_api):
+    wrong = {"share": 1, "parameters": {"ratings": [{"item_id": "X", "rating": 9}]}}
+    answer = sqlite_api.put("/placements/home", json={"variants": VARIANTS | {"b": wrong}})
+    place = ["body", "variants", "b", "parameters", "ratings", 0, "rating"]
+    assert answer.json()["detail"][0]["loc"] == place
+
+
 def test_new_variants_start_a_new_experiment_and_the_old_results_stay(api):
     start(api)
     old = show(api, "a")["list_id"]

@@ -4,18 +4,29 @@ import struct
 from typing import Annotated, NotRequired
 
 from fastapi import APIRouter, Body, Query
-from pydantic import Discriminator, Field, Tag, with_config
+from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
-from app.api.errors import MANY, ONE, InvalidFields
-from app.api.fields import CLOSED, Closed, Deleted, EventType, Id, ListId, TextId, Time, Written
+from app.api.errors import InvalidFields
+from app.api.fields import (
+    CLOSED,
+    Closed,
+    Deleted,
+    EventType,
+    Id,
+    ListId,
+    OneOrMany,
+    TextId,
+    Time,
+    Written,
+)
 from app.api.light import hot
 from app.api.openapi import needs
 from app.api.paging import Paged, bad_cursor
 from app.api.routing import KeyedRoute
-from app.domain import limits, times
+from app.domain import times
 from app.domain.events import Event, TooManyTypes, guest_of
 from app.service import lookups, writes
 
@@ -35,9 +46,7 @@ class NewEvent(TypedDict):
 
 
 NewEvents = Annotated[
-    Annotated[NewEvent, Tag(ONE)]
-    | Annotated[list[NewEvent], Field(max_length=limits.BATCH_ROWS, fail_fast=True), Tag(MANY)],
-    Discriminator(lambda body: MANY if isinstance(body, list) else ONE),
+    OneOrMany[NewEvent],
     Body(examples=[{"user_id": "42", "item_id": "318", "type": "view"}]),
 ]
 

@@ -8,14 +8,10 @@ from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
-from app.api.fields import (
-    Read,
-    TextId,
-    latest,
-)
+from app.api.fields import Read, TextId, latest
 from app.api.light import hot
 from app.api.list_parameters import ListRequest, PersonalFilters, SharedFilters, SimilarFilters
-from app.api.list_queries import personal, query_for, similar, together
+from app.api.list_queries import FOR_SIMILAR, FOR_TOGETHER, personal, query_for, similar, together
 from app.api.openapi import needs
 from app.api.routing import KeyedRoute
 from app.domain import times
@@ -72,7 +68,7 @@ async def get_similar(
 ) -> ItemList:
     """An item's neighbours. For an unknown item, `auto` gives popular ones."""
     model = await call.model_for(query.user_id, query.min_position)
-    wanted = query_for(model, query, query.user_id, query.algorithm)
+    wanted = query_for(model, query, query.user_id, query.algorithm, usable=FOR_SIMILAR)
     wanted = similar(wanted, item_id, call.site.settings.algorithm)
     answer = await _answer(call, model, wanted, Route.SIMILAR)
     answer["item_id"] = item_id
@@ -86,7 +82,7 @@ async def get_together(
 ) -> ItemList:
     """What goes in the same order as an item or, on a site with no orders, the same visit."""
     model = await call.model_for(query.user_id, query.min_position)
-    wanted = together(query_for(model, query, query.user_id, None), item_id)
+    wanted = together(query_for(model, query, query.user_id, None, usable=FOR_TOGETHER), item_id)
     answer = await _answer(call, model, wanted, Route.TOGETHER)
     answer["item_id"] = item_id
     return answer

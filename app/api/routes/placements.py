@@ -12,9 +12,9 @@ from app.api.conditions import if_match, tagged
 from app.api.errors import InvalidFields
 from app.api.fields import Closed, Deleted, Read, TextId, Written
 from app.api.light import hot
-from app.api.list_parameters import TOO_DEEP, StoredParameters
+from app.api.list_parameters import StoredParameters
 from app.api.list_plans import given_in, replaced, unsaved_plan
-from app.api.list_queries import check_names, personal, query_under, similar, together
+from app.api.list_queries import check_depth, check_names, personal, query_under, similar, together
 from app.api.openapi import needs
 from app.api.routing import KeyedRoute
 from app.api.scales import thousandths_on
@@ -163,9 +163,7 @@ def _document(model: Model, body: Definition) -> dict[str, Any]:
         fields |= {"variants": {}, "control": body.control}
         for label, variant in body.variants.items():
             place = "body", "variants", label, "parameters"
-            whole = replaced(body.parameters, given_in(variant.parameters))
-            if whole.k + whole.offset > limits.LIST_DEPTH:
-                raise InvalidFields.at([*place], f"with the placement's, {TOO_DEEP}")
+            check_depth(replaced(body.parameters, given_in(variant.parameters)), *place)
             parameters = _checked(model, variant.parameters, *place)
             fields["variants"][label] = {"share": variant.share, "parameters": parameters}
     return fields
@@ -173,7 +171,7 @@ def _document(model: Model, body: Definition) -> dict[str, Any]:
 
 def _checked(model: Model, given: StoredParameters, *place: str) -> dict[str, Any]:
     check_names(model.catalogue, given, *place)
-    thousandths_on(model.scale, [row["rating"] for row in given.ratings], "ratings", None)
+    thousandths_on(model.scale, [row["rating"] for row in given.ratings], *place, "ratings", None)
     return given.model_dump(mode="json", exclude_unset=True, exclude_none=True)
 
 

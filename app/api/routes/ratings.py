@@ -3,18 +3,18 @@
 from typing import Annotated, NotRequired
 
 from fastapi import APIRouter, Body, Query
-from pydantic import Discriminator, Field, Tag, with_config
+from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
-from app.api.errors import MANY, ONE
 from app.api.fields import (
     CLOSED,
     Closed,
     Deleted,
     Id,
     ListId,
+    OneOrMany,
     RatingValue,
     Read,
     TextId,
@@ -26,7 +26,6 @@ from app.api.openapi import needs
 from app.api.paging import Paged
 from app.api.routing import KeyedRoute
 from app.api.scales import thousandths_on
-from app.domain import limits
 from app.engine import browsing
 from app.service import lookups, writes
 
@@ -43,9 +42,7 @@ class NewRating(TypedDict):
 
 
 NewRatings = Annotated[
-    Annotated[NewRating, Tag(ONE)]
-    | Annotated[list[NewRating], Field(max_length=limits.BATCH_ROWS, fail_fast=True), Tag(MANY)],
-    Discriminator(lambda body: MANY if isinstance(body, list) else ONE),
+    OneOrMany[NewRating],
     Body(examples=[{"user_id": "42", "item_id": "318", "rating": 4.5}]),
 ]
 
@@ -87,7 +84,7 @@ async def post_ratings(call: Call, body: NewRatings) -> RatingsWritten:
     """Store one rating, or up to 10,000 whole or not at all. The next read reflects them."""
     rows, place = (body, [None]) if isinstance(body, list) else ([body], [])
     scale = (await call.site.model()).scale
-    values = thousandths_on(scale, [row["rating"] for row in rows], *place)
+    values = thousandths_on(scale, [row["rating"] for row in rows], "body", *place)
     ratings = [
         (row["user_id"], row["item_id"], value, row.get("timestamp"))
         for row, value in zip(rows, values, strict=True)
