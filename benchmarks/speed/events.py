@@ -13,6 +13,7 @@ from app.service.samples import events_from_file
 from app.store.records.events import event_table
 from benchmarks.speed import bare, stage
 from benchmarks.speed.load import PREPARED, Traffic, get, measure, send
+from benchmarks.speed.peers import als_rate
 from benchmarks.speed.report import seconds, show
 from tests.support.data import DATA
 
@@ -36,12 +37,11 @@ def lists_and_events(traffic):
     return list(itertools.chain.from_iterable(pairs))
 
 
-def als_rate(log, folder):
+def als_with_events(log, folder):
     rows = log.rows
     ones = RatingRows.of(rows.users, rows.items, np.full(len(rows), 1_000), rows.times)
     traffic = traffic_of(rows, list(range(len(log.user_ids))), range(len(log.item_ids)))
-    with stage.peer_server("als_app", RATINGS=stage.export_for_peers(ones, folder)) as url:
-        rate = max(measure(url, lists_and_events(traffic)).rate for _ in range(2))
+    rate = als_rate(ones, folder, lambda: lists_and_events(traffic))
     return show("ALS behind FastAPI, one request in two an event", rate, "/s")
 
 
@@ -108,7 +108,7 @@ def main(folder):
     if not LOG.exists():
         raise SystemExit("this part needs the public data in ../shared/data")
     log = events_from_file(LOG, files.ReadOptions())
-    als = als_rate(log, folder)
+    als = als_with_events(log, folder)
     for kind, new_database in stage.databases(folder):
         url = imports(kind, log, new_database)
         traffic = traffic_of(log.rows, log.user_ids, log.item_ids)

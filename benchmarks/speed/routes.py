@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.speed import bare, stage
 from benchmarks.speed.load import Traffic, get, latency_beside_writes, measure, send
+from benchmarks.speed.peers import als_rate, peer_rate
 from benchmarks.speed.report import seconds, show
 from tests.support.data import DATA
 
@@ -23,10 +24,8 @@ BATCHES = 150
 def peers(data, folder):
     keys = data.rows[:: len(data.rows) // 50_000]
     traffic = Traffic(list(range(len(data.user_ids))), keys.items.tolist(), [1, 2, 3, 4, 5])
-    with stage.peer_server("constant_app") as url:
-        constant = max(measure(url, traffic.only(traffic.list)).rate for _ in range(2))
-    with stage.peer_server("als_app", RATINGS=stage.export_for_peers(data.rows, folder)) as url:
-        als = max(measure(url, traffic.mixed(traffic.list)).rate for _ in range(2))
+    constant = peer_rate("constant_app", lambda: traffic.only(traffic.list))
+    als = als_rate(data.rows, folder, lambda: traffic.mixed(traffic.list))
     return show("a constant list from FastAPI", constant, "/s"), show(
         "ALS behind FastAPI", als, "/s"
     )
