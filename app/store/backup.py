@@ -14,7 +14,6 @@ from app.domain.errors import Conflict, InvalidInput, Unavailable
 from app.domain.scratch import scratch
 from app.store.database import Database
 from app.store.feed import read_feed
-from app.store.journal import Recorder
 from app.store.names import next_key
 from app.store.opening import migrate, stored_revision
 from app.store.records.users import USERS
@@ -97,9 +96,8 @@ def _copy(source: Database, target: Database, *, overwrite: bool) -> Totals:
         with copy.session.room_for_ids(next_key(feed.session, USERS)):
             for kind in KINDS:
                 for page in kind.scan(feed.session, live=False):
-                    copy.put(kind, page, new=True)
-        # No model that went before can follow this.
-        copy.recorder = Recorder()
+                    # Not through `put`: no earlier model can follow this, so it needs no journal.
+                    copy.session.append(kind.table, page, copy.position)
         return feed.totals()
 
 
