@@ -1,3 +1,3 @@
-"""slopeone: ratings in, lists and predictions out."""
+"""slopeone: ratings and events in, lists and predictions out."""
 
 __version__ = "0.1.0"

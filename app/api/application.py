@@ -52,7 +52,7 @@ def create_app(make_site: Callable[[], Site], start: Start, **options: Any) -> F
 
     app = FastAPIOffline(
         title="slopeone",
-        summary="Ratings in, lists and predictions out.",
+        summary="Ratings and events in, lists and predictions out.",
         version=__version__,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},

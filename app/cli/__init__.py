@@ -41,7 +41,7 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Ratings in, lists and predictions out. Settings are SLOPEONE_* environment variables."""
+    """Ratings and events in, lists out. Settings are SLOPEONE_* environment variables."""
 
 
 def main() -> None:

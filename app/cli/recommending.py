@@ -13,7 +13,7 @@ from app.domain.errors import InvalidInput
 from app.domain.formats import ListForm
 
 _FORMS: dict[str, ListForm] = {".csv": "csv", "": "csv", ".txt": "csv", ".parquet": "parquet"}
-_FORMS |= {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+_FORMS |= dict.fromkeys(terminal.JSON_SUFFIXES, "jsonl")
 
 
 def recommend(
@@ -44,8 +44,8 @@ def recommend(
     from app.engine.names import did_you_mean
     from app.engine.notes import notes_on
     from app.service import bulk_lists
-    from app.service.list_files import read_user_ids
     from app.service.startup import check_settings, connect_to_existing
+    from app.service.user_files import read_user_ids
     from app.settings import load_settings
 
     settings = load_settings()

@@ -14,7 +14,7 @@ from app.domain.formats import DateOrder
 from app.domain.progress import Progress, unwatched
 
 STANDARD_STREAM = Path("-")
-
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 ScaleFlag = Annotated[
     tuple[float, float] | None,

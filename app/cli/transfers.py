@@ -24,7 +24,7 @@ from app.domain.formats import Form
 from app.domain.scale import Scale
 
 if TYPE_CHECKING:
-    from app.service.transfers import Summary
+    from app.service.imports import Summary
 
 
 def import_(
@@ -61,8 +61,8 @@ def import_(
 ) -> None:
     """Load ratings, events, a catalogue or several: all of it, or nothing."""
     from app.files import ReadOptions
+    from app.service.imports import ScaleRequest, import_files
     from app.service.startup import connect
-    from app.service.transfers import ScaleRequest, import_files
     from app.settings import load_settings
 
     if file is None and items is None and events is None:
@@ -113,7 +113,7 @@ def export(
     ] = None,
 ) -> None:
     """Write ratings, events or the catalogue, in a form that import reads back unchanged."""
-    from app.service import transfers
+    from app.service import exports
     from app.service.startup import connect_to_existing
     from app.settings import load_settings
 
@@ -125,7 +125,7 @@ def export(
         for path in named:
             database.refuse_own_file(path)
         targets = [stack.enter_context(_target(path, form)) if path else None for path in paths]
-        transfers.export(database, *targets)
+        exports.export(database, *targets)
 
 
 def backup(file: Path) -> None:
@@ -156,9 +156,9 @@ def restore(
 @contextmanager
 def _target(path: Path, asked: Form | None) -> Iterator[tuple[BinaryIO, Form]]:
     suffix = path.suffix.lower()
-    if asked is None and suffix in (".gz", ".xlsx", ".tsv"):
+    if asked is None and suffix in (".gz", ".zip", ".xlsx", ".parquet", ".tsv"):
         raise InvalidInput(f"export writes .csv or .jsonl, not {suffix}; choose another name")
-    form: Form = asked or ("jsonl" if suffix in (".jsonl", ".ndjson", ".json") else "csv")
+    form: Form = asked or ("jsonl" if suffix in terminal.JSON_SUFFIXES else "csv")
     with terminal.whole_file(path) as out:
         yield out, form
 

@@ -12,8 +12,6 @@ from typing import NamedTuple
 from app.domain.progress import Progress, unwatched
 from app.files.report import BadCell
 
-# Small enough to be handled in about half a millisecond: see `give_way`.
-BATCH_ROWS = 256
 # RecBole writes a column's type after its name.
 _NO_PART_OF_A_NAME = re.compile(r":(token|float)(_seq)?$|[\W_]")
 _DECIMAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")

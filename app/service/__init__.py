@@ -1,1 +1,1 @@
-"""Writer, worker and imports: the only layer that knows both the store and the engine."""
+"""The site and its threads: the only layer that knows both the store and the engine."""

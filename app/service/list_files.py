@@ -1,20 +1,15 @@
-"""Many users' lists as a file, a row for each user and item, and the file that names the users."""
+"""Many users' lists as a file, a row for each user and item."""
 
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import orjson
 
-from app.domain.errors import InvalidInput
 from app.domain.formats import ListForm
-from app.domain.ids import ID_RULE, check_id
-from app.files.guard import guarded, unguarded
+from app.files.guard import guarded
 from app.files.layouts import categories
-from app.files.layouts.ratings import RATINGS
-from app.files.readers.text import Text
 
 COLUMNS = {
     "user_id": str,
@@ -25,44 +20,10 @@ COLUMNS = {
     "source": str,
     "title": str,
 }
-_REMARKS = "# ", "```", "sep="
 # One user's id, and the entries of their list.
 UserList = tuple[str, Sequence[Mapping[str, Any]]]
 # Some lists, ready to be written: text, or for Parquet the columns.
 Part = bytes | list[list[Any]]
-
-
-def read_user_ids(path: Path) -> list[str]:
-    """One a line, or the users' column of a table with a header. Each once, in the file's order."""
-    with Text.of(path).open() as file:
-        lines = ["" if line.startswith(_REMARKS) else line.rstrip("\r\n") for line in file]
-    if not lines:
-        raise InvalidInput("--users: the file is empty; check the export that made it")
-    first = next((at for at, line in enumerate(lines) if line.strip()), len(lines))
-    cells, header = lines[first:], "".join(lines[first : first + 1])
-    separator = max(",;\t", key=header.count)
-    names = next(csv.reader([header], delimiter=separator), [])
-    ranks = [
-        RATINGS.rank("user", "user" if name.strip().lower() == "id" else name) for name in names
-    ]
-    if header.lstrip().startswith(("{", "[")) or (len(names) > 1 and set(ranks) == {None}):
-        raise InvalidInput(
-            f"--users: line {first + 1} is neither an id nor a header with user_id; give one id a "
-            "line, or CSV with such a header"
-        )
-    if known := [(rank, place) for place, rank in enumerate(ranks) if rank is not None]:
-        first, place = first + 1, min(known)[1]
-        cells = [
-            "".join(row[place : place + 1]) for row in csv.reader(cells[1:], delimiter=separator)
-        ]
-    ids: dict[str, None] = {}
-    for line, cell in enumerate(cells, first + 1):
-        try:
-            if cell.strip():
-                ids[check_id(unguarded(cell))] = None
-        except InvalidInput:
-            raise InvalidInput(f"--users: line {line}: {ID_RULE}") from None
-    return list(ids)
 
 
 def encoded(form: ListForm, fields: Sequence[str], lists: Iterable[UserList]) -> Part:

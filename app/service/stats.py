@@ -44,7 +44,7 @@ class Stats(TypedDict):
 
 
 def stats(site: Site, model: Model) -> Stats:
-    lag, problems = site.worker.lag, dict(site.health.problems)
+    lag, problems = site.lag, dict(site.health.problems)
     table_items, table_bytes = model.tables.size
     return {
         "ratings": model.ratings.count,

@@ -9,8 +9,8 @@ from typing import Literal, get_args
 from app import files
 from app.domain.errors import Unavailable
 from app.domain.scratch import server_folder
+from app.service.imports import ScaleRequest, Summary, import_files
 from app.service.site import RELOAD_WAIT_SECONDS, Site
-from app.service.transfers import ScaleRequest, Summary, import_files
 
 # Each upload takes disk space while it waits for its turn.
 MOST_UPLOADS = 4

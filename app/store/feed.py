@@ -81,10 +81,10 @@ class Feed:
     def everything(self, but: Collection[Kind] = ()) -> Changes:
         """The live rows."""
         changes = Changes(self.mark, self.scale)
-        for kind in KINDS:
-            if kind.load and kind not in but:
+        for kind in (kind for kind in KINDS if kind not in but):
+            if kind.load:
                 kind.load(changes, self.session)
-            elif kind.learn and kind not in but:
+            elif kind.learn:
                 kind.learn(changes, kind.scan(self.session, live=True))
         _check_keys("ratings", changes.ratings, changes)
         _check_events(changes.events, changes)

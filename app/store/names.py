@@ -1,7 +1,7 @@
-"""Between outside ids and keys, for users and for items.
+"""Between outside ids and keys, for users, items, placements and the types of event.
 
-Their tables start with the columns `key` and `id`. Keys are never reused: an erased user and a
-deleted item keep their row, with no id.
+Their tables start with the columns `key` and `id`. The key of a user or an item is never reused:
+an erased user and a deleted item keep their row, with no id.
 """
 
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""The format, and the tables that keep the log itself. records/ has the others.
+"""The format, and the tables of the log and of the fits. records/ has the others.
 
 migrations/ creates them all. Their names carry a prefix, so that they can share a schema with the
 app's own.

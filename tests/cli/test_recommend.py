@@ -4,7 +4,9 @@ import json
 import pytest
 from arro3.io import read_parquet
 
-from app.service.list_files import encoded, read_user_ids
+from app.domain.errors import InvalidInput
+from app.service.list_files import encoded
+from app.service.user_files import read_user_ids
 from tests.support.serving import run_command
 from tests.support.shop import USER, open_shop
 
@@ -54,6 +56,20 @@ def test_the_file_has_the_lists_that_the_service_gives(sqlite_api, sqlite_url, t
 def test_users_come_one_a_line_or_in_a_table(content, tmp_path):
     (tmp_path / "users").write_text(content)
     assert read_user_ids(tmp_path / "users") == ["ann", "auth0|7", "b 2"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (("ann\n" * 10_000).encode("utf-16")[:-1], "cut short"),
+        (b'user_id,name\nann,"' + b"no end\n" * 200_000, "quotes"),
+    ],
+    ids=["half a character", "an open quote"],
+)
+def test_a_damaged_file_of_users_is_refused(content, cause, tmp_path):
+    (tmp_path / "users").write_bytes(content)
+    with pytest.raises(InvalidInput, match=cause):
+        read_user_ids(tmp_path / "users")
 
 
 def test_text_is_never_a_formula_and_a_negative_score_stays_a_number():

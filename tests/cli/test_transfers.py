@@ -152,3 +152,11 @@ def test_what_a_sync_hid_returns_after_a_backup_and_a_restore(sqlite_url, tmp_pa
     assert "0 hidden, 1 shown again" in dry
     assert '{"item_id": "a", "title": "Łódź"}' in dry
     assert "nothing was stored" in dry
+
+
+def test_export_refuses_the_name_of_a_format_that_it_does_not_write(
+    sqlite_api, sqlite_url, tmp_path
+):
+    refused = run_command(sqlite_url, "export", tmp_path / "ratings.parquet")
+    assert "not .parquet" in refused.stderr
+    assert not (tmp_path / "ratings.parquet").exists()

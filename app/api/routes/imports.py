@@ -15,7 +15,7 @@ from app.domain import limits
 from app.domain.errors import InvalidInput
 from app.domain.formats import DateOrder
 from app.domain.scale import Scale
-from app.service.transfers import ScaleRequest, Summary
+from app.service.imports import ScaleRequest, Summary
 from app.service.uploads import import_upload
 
 router = APIRouter(tags=["imports"], route_class=KeyedRoute)

@@ -101,7 +101,7 @@ class Catalogue(Layout[list[ItemUpdate]]):
     """Each item's first row goes to disk, and what later rows change stays here."""
 
     def __init__(self, table: Table, options: ReadOptions, folder: Path) -> None:
-        super().__init__(table, options, folder)
+        super().__init__(table, options)
         self._path = folder / "items"
         self._path.touch()
         self._later: dict[str, ItemUpdate | None] = {}

@@ -89,7 +89,7 @@ class Events(Pairs[EventRows]):
     """A row's order is one more than its place in `order_ids`. `user_ids` has guests' too."""
 
     def __init__(self, table: Table, options: ReadOptions, folder: Path) -> None:
-        super().__init__(table, options, folder)
+        super().__init__(table, options)
         self._sorter = Sorter(folder, NO_EVENTS, _distinct)
         self._order, self._given_type = IdReader(table, "order"), self._checked(options.event_type)
         self._users.name_in = self._user.optional

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -75,8 +74,8 @@ class Layout(ABC, Generic[Chunk]):
     # Rows staged, without the repeats.
     size: int
 
-    def __init__(self, table: Table, options: ReadOptions, folder: Path) -> None:
-        self._table, self._options, self._folder = table, options, folder
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        self._table, self._options = table, options
         self._numberings: list[Numbering] = []
         self.report = Report()
 

@@ -1,7 +1,6 @@
 """What ratings and events share: each row is a user, an item and a time."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -21,8 +20,8 @@ class Pairs(Layout[Rows]):
 
     _sorter: Sorter[Rows]
 
-    def __init__(self, table: Table, options: ReadOptions, folder: Path) -> None:
-        super().__init__(table, options, folder)
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        super().__init__(table, options)
         self._user, self._item = IdReader(table, "user"), IdReader(table, "item")
         self._users, self._items = Numbering(self._user.read), Numbering(self._item.read)
         self._numberings = [self._users, self._items]

@@ -75,7 +75,7 @@ RATINGS: Kind = Kind(
 
 class Ratings(Pairs[RatingRows]):
     def __init__(self, scale: Scale, table: Table, options: ReadOptions, folder: Path) -> None:
-        super().__init__(table, options, folder)
+        super().__init__(table, options)
         self._scale, self._source = scale, options.from_scale or scale
         self._sorter = Sorter(folder, NO_ROWS, lambda rows: contest(rows).standing)
         self._values = Memo(self._value_in)

@@ -17,7 +17,10 @@ from app.files.readers import converter
 from app.files.readers.packing import too_packed
 from app.files.readers.records import open_records
 from app.files.readers.text import BLOCK, FORMATS, Text
-from app.files.table import BATCH_ROWS, Batch, Columns, Row, Table
+from app.files.table import Batch, Columns, Row, Table
+
+# Small enough to be handled in about half a millisecond: see `give_way`.
+_ROWS_AT_A_TIME = 256
 
 
 def open_parquet(path: Path, folder: Path, finder: Finder) -> Table:
@@ -78,5 +81,5 @@ def _rows(sheet: Path, progress: Progress) -> Iterator[Row]:
 
 def _batches(sheet: Path, columns: Columns, progress: Progress) -> Iterator[Batch]:
     rows = (row for row in _rows(sheet, progress) if row.line >= columns.first_line)
-    while some := list(islice(rows, BATCH_ROWS)):
+    while some := list(islice(rows, _ROWS_AT_A_TIME)):
         yield columns.batch(some)

@@ -1,15 +1,14 @@
-"""Import and export. A file is read, checked and staged first; only its merge holds writes up."""
+"""Importing. A file is read, checked and staged first; only its merge holds writes up."""
 
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 from app import files
 from app.domain.errors import BadFile, Conflict
-from app.domain.formats import Form
 from app.domain.items import ItemUpdate
 from app.domain.progress import Progress, part_of, unwatched
 from app.domain.scale import Scale
@@ -18,11 +17,8 @@ from app.store.bulk import Merged, merge_ratings
 from app.store.bulk_events import merge_events
 from app.store.database import Database
 from app.store.feed import read_feed
-from app.store.histories import all_events
 from app.store.packing import paged
-from app.store.records.events import EVENTS
 from app.store.records.items import ITEMS, hidden_by_sync, shown_items, update_items
-from app.store.records.ratings import RATINGS
 from app.store.scale import set_scale
 from app.store.transaction import NothingChanged, Transaction, transaction
 
@@ -182,28 +178,6 @@ def _hide_the_rest(current: Transaction, catalogue: files.Catalogue) -> int:
     lacking = [ItemUpdate(id_, hidden=True) for id_ in shown_items(current) if id_ not in kept]
     parts = paged(lacking, ITEMS.page_rows)
     return sum(update_items(current, part, by_sync=True) for part in parts)
-
-
-def export(
-    database: Database,
-    ratings: tuple[BinaryIO, Form] | None,
-    items: tuple[BinaryIO, Form] | None,
-    events: tuple[BinaryIO, Form] | None = None,
-) -> None:
-    """All from one position."""
-    with read_feed(database) as feed:
-        names = feed.everything(but=[RATINGS, EVENTS])
-        records = [names.items[key] for key in range(len(names.items))]
-        user_ids = list(names.users.values()) if ratings or events else []
-        item_ids = [record.item_id for record in records]
-        if ratings:
-            files.write_ratings(*ratings, user_ids, item_ids, feed.rating_chunks())
-        if events:
-            pages = all_events(feed.session)
-            files.write_events(*events, user_ids, item_ids, names.event_types, pages)
-        if items:
-            listed = (record.as_update() for record in records if record.listed)
-            files.write_catalogue(*items, listed)
 
 
 def _started(chunks: Iterator[T]) -> Iterator[T]:
