@@ -8,11 +8,12 @@ meaningless text it finds nothing, and gives every new item the same small chanc
 import numpy as np
 
 from app.domain.arrays import Bools, Floats, Int32s, Singles, keys_of
-from app.engine.ranking.candidates import Scored
+from app.engine.ranking.candidates import Scored, candidates
 from app.engine.ranking.features import Layout
 from app.engine.ranking.ranker import Ranker, logits
 from app.engine.ranking.request import Request
 from app.engine.ranking.training import FEWEST_CASES, Cases, train
+from app.engine.rules.filters import Filter
 from app.engine.sources import text
 from app.engine.text.index import Texts
 
@@ -22,6 +23,8 @@ MOST_CASES = 4_000
 # Together, new items are expected to be the answer as often as they were in the cases, but at
 # least this often. Where there are few, each gets at most this many times an average item's chance.
 LEAST_SHARE, MOST_OPTIMISM = 0.02, 4.0
+# A filter that lets more of the catalogue through leaves the others most of their chances.
+WIDE_SHARE = 0.5
 # Each signal on two scales, and a constant that turns a score into log odds.
 _NAMES = [f"{signal}, {scale}" for scale in ("root", "log") for signal in text.SIGNALS] + ["odds"]
 _NO_CONTEXT = np.zeros(1, np.float32)
@@ -64,6 +67,20 @@ class NewItemCases:
         each = max(self._new / count, LEAST_SHARE) / max(self._unmet, 1)
         ranker.linear[-1] = np.log(min(each, MOST_OPTIMISM / described) / usual)
         return ranker
+
+
+def among_rivals(request: Request, rules: Filter, scored: Scored) -> Scored:
+    """The candidates, if need be after those that the list would have with no filter.
+
+    An unmet item's odds are against all met items. Beside only the few that a filter leaves, which
+    would share every chance between them, it would lose to the worst.
+    """
+    if not rules.groups or request.fitted.new_item_ranker is None or rules.share() > WIDE_SHARE:
+        return scored
+    new = request.live.statistics.counts(scored.items) == 0
+    if new.all() or not new.any():
+        return scored
+    return candidates(request, rules.without_groups(), forced=scored.items)
 
 
 def with_new_items(request: Request, scored: Scored, scores: Singles, chances: Floats) -> Floats:

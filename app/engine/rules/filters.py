@@ -25,7 +25,7 @@ _LAST_BITS = 4_095
 class Filter:
     """An item must exist, be neither hidden nor excluded, and be in each of `groups`.
 
-    The smallest group comes first. `counts` are the items' ratings.
+    The smallest group comes first. `counts` and `events` count each item's ratings and events.
     """
 
     __slots__ = (
@@ -79,14 +79,17 @@ class Filter:
         return cls(*counts, catalogue.listed, catalogue.hidden, excluded, groups, narrow)
 
     def without(self, items: Int32s) -> "Filter":
-        excluded = np.concatenate((self.excluded, items))
-        return Filter(
-            self.counts, self.events, self.listed, self.hidden, excluded, self.groups, self.narrow
-        )
+        return self._with(np.concatenate((self.excluded, items)), self.groups)
 
     def within(self, group: Group) -> "Filter":
+        return self._with(self.excluded, [*self.groups, group])
+
+    def without_groups(self) -> "Filter":
+        return self._with(self.excluded, ())
+
+    def _with(self, excluded: Int32s, groups: Sequence[Group]) -> "Filter":
         flags = self.counts, self.events, self.listed, self.hidden
-        return Filter(*flags, self.excluded, [*self.groups, group], self.narrow)
+        return Filter(*flags, excluded, groups, self.narrow)
 
     def allows(self, items: Int32s, raters: int = 0, *, met: bool = False) -> Bools:
         """Only items with at least so many raters, and if `met`, with a rating or an event."""

@@ -13,7 +13,7 @@ from app.engine.ranking.untuned import CART_WEIGHTS, cart_ranker
 from app.engine.sources import SOURCES, baskets
 from app.engine.sources.source import Origin
 from app.engine.sources.trending import USUAL_SIGNAL
-from app.engine.stages.ranked import add_scored, softmax, with_boosted
+from app.engine.stages.scored import add_scored, softmax, with_boosted
 from app.engine.text.search import likeness
 from app.engine.text.terms import WORD
 

@@ -3,21 +3,15 @@
 import numpy as np
 
 from app.domain import limits
-from app.domain.arrays import Bools, Floats, Int32s, Singles
-from app.engine.compiled import kernel, wide
-from app.engine.hashing import distinct, holds
 from app.engine.page import Page
-from app.engine.ranking.candidates import Scored, candidates, nominees
+from app.engine.ranking.candidates import candidates, nominees
 from app.engine.ranking.features import describe
-from app.engine.ranking.new_items import with_new_items
+from app.engine.ranking.new_items import among_rivals, with_new_items
 from app.engine.ranking.ranker import logits
-from app.engine.ranking.request import Request
 from app.engine.ranking.untuned import default_ranker
-from app.engine.rules.boost import JOINING
-from app.engine.selection import top_places
 from app.engine.sources.source import Origin
 from app.engine.stages import returning
-from app.engine.stages.fallbacks import is_trending
+from app.engine.stages.scored import add_scored, softmax, with_boosted
 
 # For the pages past the candidates, each signal nominates this many.
 RUNNERS_UP = 400
@@ -33,13 +27,17 @@ def ranked(page: Page) -> None:
             request, page.filter, page.query.include_rated, with_boosted(page, request, forced)
         )
         if len(own) or scored.is_personal(request.lineup):
-            described = describe(request, scored)
+            field = among_rivals(request, page.filter, scored)
+            described = describe(request, field)
             if len(own) or page.goal is not None:
-                scores = returning.logits_for(page, scored.items, *described)
+                scores = returning.logits_for(page, field.items, *described)
             else:
                 ranker = request.fitted.ranker or default_ranker(request.fitted.shape)
                 scores = logits(ranker, *described)
-            chances = with_new_items(request, scored, scores, softmax(scores))
+            chances = with_new_items(request, field, scores, softmax(scores))
+            if field is not scored:
+                chances = chances[-len(scored.items) :]
+                chances /= chances.sum()
             add_scored(page, request, scored, chances, request.lineup.personal, Origin.PERSONAL)
 
 
@@ -52,67 +50,3 @@ def runners_up(page: Page) -> None:
         if scored.is_personal(request.lineup):
             scores = -np.exp(-scored.sums.astype(np.float64).clip(-5, 15))
             add_scored(page, request, scored, scores, request.lineup.personal, Origin.PERSONAL)
-
-
-def with_boosted(page: Page, request: Request, forced: Int32s) -> Int32s:
-    """Each boost gets candidates of its own: the sources' best of its items, and its newest."""
-    if page.boosts is None:
-        return forced
-    parts = [forced]
-    for raised in page.boosts.raising(page.filter):
-        parts += candidates(request, raised).items, page.boosts.newest(raised)[-JOINING:]
-    return distinct(np.concatenate(parts))
-
-
-def add_scored(
-    page: Page, request: Request, scored: Scored, scores: Floats, telling: Bools, origin: Origin
-) -> None:
-    """`origin` is for the request's own items, and those for which a `telling` signal speaks."""
-    id_rank, own = page.model.catalogue.id_rank, request.history.seen
-    if page.boosts:
-        scores = page.boosts.applied(scored.items, scores)
-    items, scores, shared = _cut(
-        scored.items, scores, scored.scores, telling, own, id_rank, page.missing
-    )
-    origins = [origin] * len(items)
-    if len(shared):
-        for place, trends in zip(shared, is_trending(page, items[shared]), strict=True):
-            origins[place] = Origin.TRENDING if trends else Origin.POPULAR
-        for place in shared[page.boosts.factors(items[shared]) > 1] if page.boosts else ():
-            origins[place] = Origin.BOOSTED
-    page.add(items, scores, origins)
-
-
-@kernel
-def _cut(
-    items: Int32s,
-    scores: Floats,
-    signals: Singles,
-    personal: Bools,
-    own: Int32s,
-    id_rank: Int32s,
-    count: int,
-) -> tuple[Int32s, Floats, Int32s]:
-    """The best items and their scores, and the places of those with no personal signal."""
-    chosen = top_places(scores, items, id_rank, count)
-    kept, shared, found = np.empty(len(chosen)), np.empty(len(chosen), np.int32), 0
-    for place in range(len(chosen)):
-        at, spoken = chosen[place], holds(own, wide(items[chosen[place]]))
-        for signal in range(len(signals)):
-            spoken |= personal[signal] and signals[signal, at] > 0
-        chosen[place], kept[place], shared[found] = items[at], scores[at], place
-        found += not spoken
-    return chosen, kept, shared[:found]
-
-
-@kernel
-def softmax(scores: Singles) -> Floats:
-    chances, top, total = np.empty(len(scores)), -np.inf, 0.0
-    for at in range(len(scores)):
-        top = max(top, scores[at])
-    for at in range(len(scores)):
-        chances[at] = np.exp(scores[at] - top)
-        total += chances[at]
-    for at in range(len(scores)):
-        chances[at] /= total
-    return chances

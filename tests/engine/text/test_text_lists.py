@@ -26,6 +26,14 @@ def gibberish():
     return Site.loaded(ROWS).with_items(random_titles(ITEMS + 100)).refreshed()
 
 
+@pytest.fixture(scope="module")
+def long_tail():
+    """Among many items with no history, each has a small chance."""
+    unsold = {key: f"other{key}" for key in range(ITEMS + 2, ITEMS + 1_000)}
+    titles = TELLING | {ITEMS: "kind2 w1", ITEMS + 1: "kind3 w1"} | unsold
+    return Site.loaded(ROWS).with_items(titles).refreshed()
+
+
 def test_a_new_item_reaches_those_who_like_its_kind_and_nobody_else(site):
     later = site.with_items({ITEMS: "kind2 w1", ITEMS + 1: "kind3 w1"})
     listed = later.top(later.ratings.profile(2), 30)
@@ -33,11 +41,18 @@ def test_a_new_item_reaches_those_who_like_its_kind_and_nobody_else(site):
     assert ITEMS + 1 not in listed
 
 
-def test_a_new_place_goes_to_the_new_item_that_the_list_ranks_best():
-    # Among many items with no history, each has a small chance.
-    unsold = {key: f"other{key}" for key in range(ITEMS + 2, ITEMS + 1_000)}
-    titles = TELLING | {ITEMS: "kind2 w1", ITEMS + 1: "kind3 w1"} | unsold
-    later = Site.loaded(ROWS).with_items(titles).refreshed().after((3, ITEMS + 1, LOVE, 1))
+def test_a_new_item_keeps_its_place_under_a_narrow_filter(long_tail):
+    profile = long_tail.ratings.profile(2)
+    others = np.setdiff1d(np.arange(4 * KIND, 5 * KIND), profile.items).tolist()
+    favourite = long_tail.top(profile)[0]
+    page = long_tail.page(profile, 100, candidates=list(map(id_of, [*others, ITEMS, favourite])))
+    assert page.items[:2] == [favourite, ITEMS]
+    assert sorted(page.items[2:]) == others
+    assert sum(page.scores) == pytest.approx(1)
+
+
+def test_a_new_place_goes_to_the_new_item_that_the_list_ranks_best(long_tail):
+    later = long_tail.after((3, ITEMS + 1, LOVE, 1))
     profile = later.ratings.profile(2)
     assert next(key for key in later.top(profile, 100) if key >= ITEMS) == ITEMS
     assert later.top(profile, 1, new=1) == [ITEMS]
