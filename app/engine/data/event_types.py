@@ -12,8 +12,10 @@ from app.engine.data.interactions import LIKED, STRONGEST, Strengths
 
 # Round values, which a refresh corrects. A name with none of these words is intent, as `cart` is.
 LOOK, INTENT, PURCHASE = 0.25, 0.5, 1.0
-_LOOKS = re.compile("(?<!re)view|click|impression|visit|seen|open|select|hover|scroll")
-_PURCHASES = re.compile("purchase|buy|bought|order|sale|transaction|paid|booking|subscribe|rent")
+_LOOKS = re.compile("(?<!re)view|preview|click|impression|visit|seen|open|select|hover|scroll")
+_PURCHASES = re.compile(
+    "purchase|buy|bought|order|sale|transaction|booking|(?<!un)(paid|subscribe)|(?<![a-z])rent"
+)
 
 
 def _strength(worth: float) -> int:
