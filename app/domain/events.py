@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from app.domain import limits
-from app.domain.arrays import Bools, Int32s, Int64s
+from app.domain.arrays import Bools, Int32s, Int64s, pairs_of
 from app.domain.errors import InvalidInput
 
 # User id, item id, type, a time or None for "on arrival", and an order id or None.
@@ -107,8 +107,7 @@ class EventRows:
         return self.users, self.items, self.types, self.times, self.orders
 
     def pairs(self) -> Int64s:
-        """One number for each (user, item), which sorts by user and then by item."""
-        return self.users.astype(np.int64) << 32 | self.items
+        return pairs_of(self.users, self.items)
 
     def __getitem__(self, chosen: Bools | Int32s | Int64s | slice) -> "EventRows":
         users, items, types, times, orders = self.columns

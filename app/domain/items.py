@@ -39,7 +39,7 @@ class ItemUpdate:
 class ItemRecord:
     """An item's stored row. `item_id` is None once it is deleted.
 
-    `listed` says that the catalogue has it; an item that is not listed exists only while rated.
+    `listed` says that the catalogue has it. Any other exists while it has a rating or an event.
     Every record stays in memory, so the two long fields stay packed: as a dict, attributes take
     four times as much, and one curly quote doubles a str.
     """

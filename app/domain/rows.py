@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.domain.arrays import Bools, Int32s, Int64s
+from app.domain.arrays import Bools, Int32s, Int64s, pairs_of
 
 # The value of a rating that is not there: deleted, or not yet given.
 ABSENT = -(2**31)
@@ -73,8 +73,7 @@ class RatingRows:
         return table
 
     def pairs(self) -> Int64s:
-        """One number for each (user, item), which sorts by user and then by item."""
-        return self.users.astype(np.int64) << 32 | self.items
+        return pairs_of(self.users, self.items)
 
     def __getitem__(self, chosen: Bools | Int32s | Int64s | slice) -> "RatingRows":
         users, items, values, times = self.columns

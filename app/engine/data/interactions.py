@@ -4,12 +4,14 @@ A strength runs from -100 to 100. Below zero it is a dislike, and from LIKED up 
 strengths here, so nothing else in a list knows the scale. Events do in activity.py.
 """
 
-from typing import NamedTuple
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.domain.arrays import Bools, Int32s, Int64s
+from app.domain.arrays import Bools, Int32s, Int64s, pairs_of
 from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.scale import LIKED as LIKED_FROM
 from app.domain.scale import Scale
@@ -46,7 +48,7 @@ class InteractionRows(NamedTuple):
         return len(self.users)
 
     def pairs(self) -> Int64s:
-        return self.users.astype(np.int64) << 32 | self.items
+        return pairs_of(self.users, self.items)
 
     def take(self, chosen: Bools | Int64s | slice) -> "InteractionRows":
         users, items, strengths, times = self
@@ -89,13 +91,18 @@ class Baskets(NamedTuple):
     items: Int32s
 
 
-class Interactions(NamedTuple):
-    """`newest` holds the latest timed ones, oldest first."""
+NO_BASKETS = Baskets(NO_ROWS.users, NO_ROWS.items)
+
+
+@dataclass(frozen=True, eq=False)
+class Interactions:
+    """`newest` holds the latest timed ones, oldest first. `built` is for what sources share."""
 
     by_user: Adjacency
     by_item: Adjacency
     newest: InteractionRows
-    baskets: Baskets = Baskets(NO_ROWS.users, NO_ROWS.items)
+    baskets: Baskets = NO_BASKETS
+    built: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
 
 def strengths_of(values: Int32s, scale: Scale) -> Strengths:

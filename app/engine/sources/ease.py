@@ -13,6 +13,7 @@ from app.domain.arrays import Int32s, Singles
 from app.engine.compiled import kernel, vectorised, wide
 from app.engine.data.history import EVERYTHING, LIKES, RECENT
 from app.engine.data.interactions import LIKED, STRONGEST, Adjacency, Interactions
+from app.engine.data.item_statistics import Totals
 from app.engine.scatter import add_at
 from app.engine.selection import most_rated
 from app.engine.sources.item_to_item import ItemToItem
@@ -35,7 +36,17 @@ _AT_ONCE = 2**19
 
 
 def build(interactions: Interactions, weakest: int) -> Links:
-    """From the interactions of at least this strength."""
+    """From the interactions of at least this strength. If all are likes, one table serves both."""
+    if weakest == LIKED:
+        counts, _, likes = Totals.of(interactions.by_item).sums.T
+        weakest = -STRONGEST if (counts == likes).all() else LIKED
+    if (key := (build, weakest)) not in interactions.built:
+        interactions.built[key] = _build(interactions, weakest)
+    table: Links = interactions.built[key]
+    return table
+
+
+def _build(interactions: Interactions, weakest: int) -> Links:
     counts = interactions.by_item.size
     core = most_rated(counts, MOST_ITEMS, FEWEST_RATERS)
     table = Links.with_room(len(counts), len(core) * LINKS)

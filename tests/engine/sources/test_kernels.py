@@ -1,6 +1,7 @@
 """Each source against a plain twin."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -78,7 +79,17 @@ def test_ease_table_equals_the_formula(source, weakest, at_once, monkeypatch):
     weights = np.maximum(sizes, 1) ** -ease.USER_DISCOUNT
     gram = rated.T * (weights * sizes.sum() / (weights @ sizes)) @ rated
     inverse = np.linalg.inv(gram + np.diag(gram.diagonal() * ease.PENALTY_PER_RATER + ease.PENALTY))
-    assert_table(source.fit(INTERACTIONS), -inverse / inverse.diagonal())
+    assert_table(source.fit(replace(INTERACTIONS)), -inverse / inverse.diagonal())
+
+
+@pytest.mark.parametrize("others", [0, 1], ids=["only likes", "one dislike"])
+def test_ease_is_built_once_where_every_interaction_is_a_like(others):
+    values = np.where(np.arange(len(ROWS)) < others, HATE, LOVE).astype(np.int32)
+    ratings = Ratings.build(replace(ROWS, values=values))
+    sides = Adjacency.of(ratings.by_user, SCALE), Adjacency.of(ratings.by_item, SCALE)
+    interactions = Interactions(*sides, INTERACTIONS.newest)
+    everything, likes = ease.ON_EVERYTHING.build(interactions), ease.ON_LIKES.build(interactions)
+    assert (everything is likes) == (not others)
 
 
 @pytest.mark.parametrize("n_items", [30, 1_000], ids=["walks outnumber the items", "few walks"])
@@ -86,7 +97,7 @@ def test_rp3beta_table_equals_the_formula(n_items):
     by_item = Adjacency.of(Ratings.build(ROWS, 0, n_items).by_item, SCALE)
     discounts = COUNTS**-rp3beta.POPULARITY_DISCOUNT
     expected = INTEREST.T / RATINGS.by_user.size @ INTEREST * np.outer(discounts, discounts)
-    assert_table(rp3beta.SOURCE.fit(INTERACTIONS._replace(by_item=by_item)), expected)
+    assert_table(rp3beta.SOURCE.fit(replace(INTERACTIONS, by_item=by_item)), expected)
 
 
 @pytest.mark.parametrize("source", [rp3beta.SOURCE, transitions.NEAR], ids=["rp3beta", "near"])
@@ -106,7 +117,7 @@ def test_a_table_past_its_budget_keeps_the_strongest_links_and_favours_known_ite
 def test_a_prompt_repeat_adds_no_transition():
     rows = INTERACTIONS.newest
     again = rows.take(slice(-100, None))
-    repeated = INTERACTIONS._replace(newest=rows.followed_by(again))
+    repeated = replace(INTERACTIONS, newest=rows.followed_by(again))
     found, expected = transitions.NEAR.fit(repeated), transitions.NEAR.fit(INTERACTIONS)
     assert all(map(np.array_equal, found, expected))
 
