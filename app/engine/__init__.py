@@ -1,1 +1,1 @@
-"""Ratings in memory and the algorithms over them. Nothing here does I/O."""
+"""The site in memory and the algorithms over it. Only the cache of kernels does I/O."""

@@ -24,7 +24,7 @@ class Boost(NamedTuple):
 
 @dataclass(slots=True)
 class ListQuery:
-    """`algorithm` is any name in the table of algorithms, `popular` and `trending` included."""
+    """`algorithm` is any name in the table of algorithms, `popular` and the like included."""
 
     algorithm: str = "auto"
     user_id: str | None = None

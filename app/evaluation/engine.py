@@ -14,7 +14,7 @@ from app.domain.journal import NO_JOURNAL
 from app.domain.rows import RatingRows
 from app.domain.scale import DEFAULT_SCALE
 from app.engine import fitting, pipeline
-from app.engine.algorithms import ALGORITHM_TABLE, POPULAR, TRENDING, Cost
+from app.engine.algorithms import ALGORITHM_TABLE, Cost
 from app.engine.data.events import UNBOUNDED, Events
 from app.engine.data.profile import NO_PROFILE, Profile
 from app.engine.data.ratings import Ratings
@@ -27,14 +27,12 @@ from app.engine.rating.tables import Tables
 from app.evaluation.measures import NO_ITEM
 from app.evaluation.splits import NO_ITEMS, SEED, Items, Split
 
-__all__ = ["POPULAR", "TRENDING", "Engine"]
-
 TABLE_BYTES = 256 * 2**20
 _MARK = LogPosition(0, 0)
 
 
 class Engine:
-    """It knows a split's training ratings, and whatever it is fed later."""
+    """It knows a split's training ratings or events, and whatever it is fed later."""
 
     def __init__(
         self,

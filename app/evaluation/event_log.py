@@ -47,12 +47,9 @@ class EventLog:
     @classmethod
     def by_pair(cls, rows: EventRows, type_names: Mapping[int, str]) -> "EventLog":
         """With the events of a random fifth of the pairs of a user and an item hidden."""
-        pairs, places = np.unique(
-            rows.users.astype(np.int64) << 32 | rows.items, return_inverse=True
-        )
-        hidden = (np.random.default_rng(splits.SEED).permutation(len(pairs)) % splits.FOLDS == 0)[
-            places
-        ]
+        pairs, places = np.unique(rows.pairs(), return_inverse=True)
+        lots = np.random.default_rng(splits.SEED).permutation(len(pairs))
+        hidden = lots[places] % splits.FOLDS == 0
         return cls._of(rows[np.argsort(hidden, kind="stable")], type_names, int((~hidden).sum()))
 
     def described(self, catalogue: Items) -> "EventLog":

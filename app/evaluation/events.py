@@ -1,22 +1,19 @@
 """An evaluation on events: one replay, in which lists are asked for in several ways."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
-from app.domain.arrays import Int32s
 from app.domain.errors import InvalidInput
 from app.domain.events import AGAINST, EventRows
 from app.domain.progress import Progress, part_of
 from app.domain.rows import RatingRows
-from app.engine.data.events import UNBOUNDED
+from app.engine.algorithms import POPULAR, TRENDING
 from app.engine.predictions import AUTO
-from app.engine.ranking.gain import TOP
-from app.evaluation import measures, protocols, simple_rules, splits
-from app.evaluation.engine import POPULAR, TRENDING, Engine
+from app.evaluation import measures, protocols, splits
 from app.evaluation.event_log import EventLog, Question
+from app.evaluation.event_replay import Lists, rules_for, run_events
 from app.evaluation.new_items import add_new_items, share_before_new_items
-from app.evaluation.replay import in_step
 from app.evaluation.results import Report, Section
 from app.evaluation.splits import NO_ITEMS, Items
 
@@ -25,8 +22,6 @@ MOST_EVENTS = 1_000_000
 MOST_CASES = 5_000
 # The rarest types are the goals, up to this many.
 MOST_GOALS = 3
-
-Lists = dict[str, Int32s]
 
 
 def evaluate_events(
@@ -71,54 +66,6 @@ def evaluate_events(
         add_new_items(report, firsts, log.split.scale, catalogue, progress)
     progress(1.0)
     return report
-
-
-def run_events(
-    log: EventLog,
-    questions: Sequence[Question],
-    algorithms: Sequence[str],
-    progress: Progress,
-    room: int = UNBOUNDED,
-) -> list[Lists]:
-    """For each question, each algorithm's lists. A visit is fed only after its requests."""
-    answers = [
-        {name: np.empty((len(one.replay.users), TOP), np.int32) for name in algorithms}
-        for one in questions
-    ]
-    turns = sorted(
-        (due, number, case)
-        for number, one in enumerate(questions)
-        for case, due in enumerate(one.replay.fed.tolist())
-    )
-    if not turns:
-        return answers
-    engine, test = (
-        Engine.of_events(log.train, log.type_names, log.split.shape, log.split.catalogue, room),
-        log.test,
-    )
-    dues, refreshes = [turn[0] for turn in turns], questions[0].replay.refreshes
-    for turn in in_step(engine, dues, refreshes, lambda span: engine.record(test[span])):
-        _, number, case = turns[turn]
-        replay, parameters = questions[number]
-        user: int | None = replay.users.item(case)
-        if len(replay.given):
-            cart = [engine.id_of(replay.given.items.item(case))]
-            user, parameters = None, {"cart": cart, "together": True}
-        for name, lists in answers[number].items():
-            lists[case] = engine.recommend(name, user=user, **parameters)
-        progress((turn + 1) / len(turns))
-    return answers
-
-
-def rules_for(log: EventLog, question: Question, trending: Int32s) -> Lists:
-    replay, parameters = question
-    if len(replay.given):
-        found = {"co-occurrence": simple_rules.co_occurrence(log, replay)}
-    elif "seen" in parameters:
-        found = {"own history": simple_rules.own_history(log, replay, parameters["goal"])}
-    else:
-        found = {}
-    return {name: simple_rules.filled(lists, trending) for name, lists in found.items()}
 
 
 def _replays(log: EventLog) -> dict[str, tuple[str, str, Question]]:

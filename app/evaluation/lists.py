@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from app.domain.progress import Progress
+from app.engine.algorithms import POPULAR, TRENDING
 from app.engine.predictions import ALGORITHMS
 from app.evaluation import measures, protocols
-from app.evaluation.engine import POPULAR, TRENDING
 from app.evaluation.measures import FEW_RATINGS
 from app.evaluation.replay import Replay, run
 from app.evaluation.results import Section

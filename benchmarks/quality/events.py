@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 
 from app.domain.progress import unwatched
+from app.engine.algorithms import TRENDING
 from app.engine.data.events import UNBOUNDED
 from app.engine.predictions import AUTO
 from app.evaluation import measures, simple_rules
-from app.evaluation.engine import TRENDING
 from app.evaluation.event_log import EventLog, Question
-from app.evaluation.events import run_events
+from app.evaluation.event_replay import run_events
 from benchmarks.quality.asking import FITTED, LIVE, peer_lists
 from benchmarks.quality.cases import MOST_VISITS
 from benchmarks.quality.data import load_catalogue, load_events

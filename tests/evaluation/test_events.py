@@ -9,7 +9,7 @@ from app.domain.progress import unwatched
 from app.domain.times import NO_TIME
 from app.evaluation import as_dict, as_html, evaluate_events, simple_rules
 from app.evaluation.event_log import EventLog
-from app.evaluation.events import run_events
+from app.evaluation.event_replay import run_events
 from tests.engine.shops import regulars, shop
 from tests.engine.sites import TYPES, log
 

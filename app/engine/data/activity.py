@@ -106,7 +106,7 @@ def settle(
 @kernel
 def _of_user(
     activity: Activity, user: int, until: int, only_type: int
-) -> tuple[Int32s, Strengths, Int64s, Int32s, Int32s]:
+) -> tuple[Int32s, Strengths, Int64s]:
     ratings, events, type_strengths, low, high, flood_limit = activity
     first, end = _span(events, user)
     muted = flooded(events.keys[first:end], events.times[first:end], flood_limit)
@@ -128,7 +128,8 @@ def _of_user(
         rated[given], rated_at[given] = ratings.keys[at], ratings.times[at]
         opinions[given] = opinions[at - first]
         given += ratings.times[at] < until
-    return settle(items[:kept], values, times, type_strengths, rated[:given], opinions, rated_at)
+    found = settle(items[:kept], values, times, type_strengths, rated[:given], opinions, rated_at)
+    return found[:3]
 
 
 @kernel
@@ -147,7 +148,7 @@ def _interactions(
             _span(activity.ratings, user),
         )
         if end > first or end_rated > first_rated:
-            keys, settled, moments, _, _ = _of_user(activity, user, until, only_type)
+            keys, settled, moments = _of_user(activity, user, until, only_type)
             for row in range(len(keys)):
                 users[found], items[found] = user, keys[row]
                 strengths[found], times[found] = settled[row], moments[row]

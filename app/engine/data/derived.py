@@ -1,4 +1,4 @@
-"""What readers work out from the catalogue and keep for each other, within a budget."""
+"""What readers work out from the catalogue or a fit, and keep for each other, within a budget."""
 
 import threading
 from collections import OrderedDict

@@ -36,7 +36,7 @@ def flood_limit(sides: tuple[SparseRows, ...], n_items: int) -> int:
 
 
 @kernel
-def items_by_day(items: Int32s, times: Int64s) -> tuple[Int32s, Int32s]:
+def _items_by_day(items: Int32s, times: Int64s) -> tuple[Int32s, Int32s]:
     """A hash table of the days, and how many different items each place has."""
     days, met = empty_table(len(items)), empty_table(len(items))
     counts = np.zeros(len(days), np.int32)
@@ -70,7 +70,7 @@ def flooded(items: Int32s, times: Int64s, limit: int) -> Bools:
     """For each of one user's events. One with no time is in no flood."""
     marks = np.zeros(len(items), np.bool_)
     if len(items) > limit:
-        days, counts = items_by_day(items, times)
+        days, counts = _items_by_day(items, times)
         last, verdict = -1, False
         for at in range(len(items)):
             day = _day(times[at])
@@ -84,10 +84,13 @@ def flooded(items: Int32s, times: Int64s, limit: int) -> Bools:
 
 @kernel
 def flooding_day(items: Int32s, times: Int64s, limit: int) -> int:
-    """The day of the last event, as `time // DAY`, if the last few alone make it a flood."""
+    """The day of the last event, as `time // DAY`, if it is a flood. Otherwise negative.
+
+    The events are oldest first, and only the last few are read.
+    """
     if len(items) > limit and times[-1] != NO_TIME:
         first = max(len(items) - 4 * limit, 0)
-        days, counts = items_by_day(items[first:], times[first:])
+        days, counts = _items_by_day(items[first:], times[first:])
         if counts[place_of(days, _day(times[-1]))] > limit:
             return wide(times[-1] // DAY)
     return -2
@@ -111,6 +114,6 @@ def _busiest_days(lists: SparseRows, users: Int64s) -> Int32s:
     for row in range(len(users)):
         first = lists.start[users[row]]
         end = first + lists.size[users[row]]
-        for count in items_by_day(lists.keys[first:end], lists.times[first:end])[1]:
+        for count in _items_by_day(lists.keys[first:end], lists.times[first:end])[1]:
             busiest[row] = max(busiest[row], count)
     return busiest

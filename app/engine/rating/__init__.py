@@ -1,5 +1,6 @@
-"""The named algorithms, which always equal their formulas. docs/algorithms.md has the notation.
+"""Predicted ratings: the factorisation, the baseline, and the named algorithms.
 
+Those always equal their formulas, and docs/algorithms.md has the notation.
 To add one, write a module with `terms` and `scores`, and give it a line in FORMULAS.
 """
 

@@ -18,7 +18,7 @@ from app.engine.rating.tables import Tables
 
 
 def terms(ratings: Ratings, tables: Tables, profile: Profile, item: int) -> Terms:
-    similarities = _combine(ratings, np.array([item], np.int32), np.ones(1), profile.items)
+    similarities = neighbours(ratings, item, profile.items)
     shares = similarities * (profile.values - profile.mean)
     others = pairs.differences(ratings, tables, item, profile.items)[1].sum()
     itself = ratings.by_item.size[item] if item in profile.items else 0
