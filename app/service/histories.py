@@ -55,6 +55,7 @@ class Histories:
     ) -> None:
         self._database, self._worker, self._health = database, worker, health
         self._executor, self._waiting = executor, deque[Read](maxlen=_MOST_WAITING)
+        self._reading: dict[int, asyncio.Task[Read | None]] = {}
         self.reads = 0
         self.keeper = Routine("histories", self._keep, health, None)
 
@@ -66,21 +67,18 @@ class Histories:
         with suppress(Unavailable, TimeoutError):
             async with asyncio.timeout(PATIENCE_SECONDS):
                 for _ in range(TRIES):
-                    user = (model := self._newest()).lacking(user_id)
+                    user = (model := self._worker.newest).lacking(user_id)
                     if user is None:
                         return model, True
-                    self._health.require_database()
-                    reading = partial(self._read, user, model.users, model.removals, model.mark)
+                    reading = self._reading.get(user) or self._start_reading(user, model)
                     del model
-                    self.reads += 1
-                    read = await self._executor.run(reading)
-                    if whole := read.history_in(model := self._newest()):
-                        self._waiting.append(read)
-                        self.keeper.wake()
+                    if not (read := await asyncio.shield(reading)):
+                        break
+                    if whole := read.history_in(model := self._worker.newest):
                         return replace(model, recalled=(user, whole)), True
                     del model
                     await asyncio.wait([self._worker.follower.completion()])
-        return self._newest(), False
+        return self._worker.newest, False
 
     def note(self, user: int) -> None:
         """Their history is among the last to leave the memory."""
@@ -90,16 +88,33 @@ class Histories:
         if len(recent) > MOST_RECENT_USERS:
             recent.popitem(last=False)
 
-    def _newest(self) -> Model:
-        model = self._worker.model
-        assert model is not None
-        return model
+    def _start_reading(self, user: int, model: Model) -> "asyncio.Task[Read | None]":
+        """A user's requests share one read, which is kept even if all have given up on it.
 
-    def _read(self, user: int, users: object, removals: int, mark: LogPosition) -> Read:
-        with read_feed(self._database) as feed:
-            if not feed.has_passed(mark):
-                raise Unavailable("the database has been restored, and its keys are other users'")
-            return Read(user, users, removals, *stored_events(feed.session, [user]))
+        Otherwise one long history could take every thread, and never reach the memory.
+        """
+        self._health.require_database()
+        self.reads += 1
+        task = asyncio.create_task(self._read(user, model.users, model.removals, model.mark))
+        self._reading[user] = task
+        return task
+
+    async def _read(
+        self, user: int, users: object, removals: int, mark: LogPosition
+    ) -> Read | None:
+        def work() -> Read:
+            with read_feed(self._database) as feed:
+                return Read(user, users, removals, *_events_of(feed, mark, [user]))
+
+        try:
+            read = await self._executor.run(work)
+        except Unavailable:
+            return None
+        finally:
+            del self._reading[user]
+        self._waiting.append(read)
+        self.keeper.wake()
+        return read
 
     def _keep(self) -> None:
         while self._waiting:
@@ -114,12 +129,19 @@ def _holding(read: Read, model: Model) -> Model:
     return model
 
 
+def _events_of(feed: Feed, mark: LogPosition, users: Sequence[int]) -> tuple[EventRows, Int64s]:
+    """For a model at `mark`. Another database's keys would send the kernels past their arrays."""
+    if not feed.may_follow(mark):
+        raise Unavailable("the database has been restored meanwhile; try again")
+    return stored_events(feed.session, users)
+
+
 def histories_of(feed: Feed, model: Model, users: Sequence[int]) -> dict[int, UserEvents]:
     """For many at once, of those that the model lacks. Events removed since it may be missing."""
     lacking = [user for user in dict.fromkeys(users) if model.events.lacks(user)]
     if not lacking:
         return {}
-    rows, stored_at = stored_events(feed.session, lacking)
+    rows, stored_at = _events_of(feed, model.mark, lacking)
     rows = rows[stored_at <= model.mark.position]
     rows = rows[rows.users.argsort()]
     spans = zip(

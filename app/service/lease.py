@@ -5,6 +5,7 @@ import itertools
 import logging
 import secrets
 from collections.abc import Callable
+from concurrent.futures import wait
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -21,6 +22,9 @@ from app.store.leases import LEASE_SECONDS, LeaseLost, LeaseState
 LOOK_SECONDS = 1
 # So that it outlasts a few missed turns.
 RENEW_WITH_SECONDS_LEFT = LEASE_SECONDS - 3
+CONFIRM_SECONDS = 2
+# While one of these fails, the holder lets its lease run out, so that a sound instance can take it.
+_NEEDED_PARTS = frozenset({"worker", "refresh", "fit"})
 
 
 class Lease:
@@ -32,7 +36,7 @@ class Lease:
         # None until the first look.
         self.state: LeaseState | None = None
         self.on_change: Callable[[], None] = lambda: None
-        self._wanted, self._name = settings.fit, ""
+        self._health, self._wanted, self._name = health, settings.fit, ""
         self.keeper = Routine("lease", self._keep, health, LOOK_SECONDS)
 
     @property
@@ -41,10 +45,9 @@ class Lease:
         return self.token is not None or (self._wanted and self.state is None)
 
     def still_holds(self, token: int) -> bool:
-        """Nobody else can have taken it while the database is away."""
-        with suppress(Unavailable):
-            return leases.look(self._database, release()).token == token
-        return True
+        """After one more look. If the database gives none, publishing will tell."""
+        wait([self.keeper.request()], CONFIRM_SECONDS)
+        return self.token == token
 
     def leave(self) -> None:
         """The keeper's next turn gives it back."""
@@ -72,8 +75,9 @@ class Lease:
                 leases.give_back(database, token)
             return None
         if token is not None:
+            is_sound = not any(part in self._health.problems for part in _NEEDED_PARTS)
             with suppress(LeaseLost):
-                if state.seconds_left <= RENEW_WITH_SECONDS_LEFT:
+                if is_sound and state.seconds_left <= RENEW_WITH_SECONDS_LEFT:
                     with database.write() as session:
                         leases.renew(database, session, token)
                 return token

@@ -37,7 +37,7 @@ class Sharing:
         self._adopting = threading.Lock()
         # Whether the database has no fit that this release can use.
         self.lacks_fit = False
-        # The last of other instances' requests that a refresh here has met.
+        # The last of other instances' requests that a refresh here has met, until they are told.
         self.answered = 0
         # The position of the oldest fit when it last tidied up, and when that was.
         self._tidied, self._tidied_at = 0, time.monotonic()
@@ -50,8 +50,7 @@ class Sharing:
 
     def offer(self, refresh: Refresh, source: Model) -> None:
         """Serve a refresh that was made here. The sharer's next turn publishes it."""
-        if (model := self._worker.model) and refresh.mark.position >= model.fitted_at:
-            del model
+        if refresh.mark.position >= self._worker.newest.fitted_at:
             self._adopt(refresh, source.users, own=True)
 
     def _start_over(self) -> None:
@@ -84,31 +83,31 @@ class Sharing:
             )
 
     def _load(self) -> None:
-        model = self._worker.model
-        assert model is not None
+        with read_feed(self._database) as feed:
+            fit = fits.published(feed, release())
+        self.lacks_fit = fit is None
+        if fit is None:
+            return
+        if fit.fitted_at > self._worker.newest.mark.position:
+            wait([self._worker.follower.request()], LOOK_SECONDS)
+        model = self._worker.newest
         mark, users, refreshed_at, scale = model.mark, model.users, model.refreshed_at, model.scale
         del model
+        is_new = fit.refreshed_at != refreshed_at and self._passed_over != (fit.refreshed_at, scale)
+        # A fit is large, so it is not read again and again beside a reload that takes minutes.
+        if not is_new or fit.fitted_at > mark.position:
+            return
         try:
             with read_feed(self._database) as feed:
-                fit = fits.published(feed, release())
-                self.lacks_fit = fit is None
-                if not fit or fit.refreshed_at == refreshed_at or not feed.has_passed(mark):
-                    return
-                if self._passed_over == (fit.refreshed_at, scale):
-                    return
-                refresh = published_refresh(feed)
+                refresh = published_refresh(feed) if feed.has_passed(mark) else None
         except fits.Damaged:
             event(logging.WARNING, "fit discarded", reason="it is damaged")
             leases.ask(self._database, release())
-            self._passed_over = fit and (fit.refreshed_at, scale)
+            self._passed_over = fit.refreshed_at, scale
             return
-        assert refresh is not None
-        if refresh.fitted.scale != scale:
+        if refresh and refresh.fitted.scale != scale:
             self._passed_over = refresh.moment, scale
-            return
-        if refresh.mark.position > mark.position:
-            wait([self._worker.follower.request()], LOOK_SECONDS)
-        if self._adopt(refresh, users, own=False):
+        elif refresh and self._adopt(refresh, users, own=False):
             event(logging.INFO, "fit loaded", position=refresh.mark.position)
 
     def _adopt(self, refresh: Refresh, users: object, *, own: bool) -> bool:
@@ -142,7 +141,7 @@ class Sharing:
         return adopted
 
     def _look_after(self, token: int, answered: int) -> None:
-        if (state := self._lease.state) and state.answered < answered <= state.asked:
+        if (state := self._lease.state) and state.is_open(answered):
             leases.answer(self._database, token, answered)
         if time.monotonic() >= self._tidied_at + GRACE_SECONDS:
             self._tidied = fits.tidy(self._database, token, self._tidied)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import TypeVar
 
 from app.domain.errors import Unavailable
 from app.engine.model import Model
@@ -20,6 +21,8 @@ from app.service.worker import Worker
 from app.service.writer import Writer
 from app.settings import Settings
 from app.store import leases
+
+T = TypeVar("T")
 
 POSITION_WAIT_SECONDS = 5
 RELOAD_WAIT_SECONDS = 120
@@ -67,8 +70,7 @@ class Site:
         if model is None or (min_position or 0) > model.mark.position:
             late = f"position {min_position} is not applied yet" if model else "still loading"
             await self.catch_up(POSITION_WAIT_SECONDS, f"{late}; try again")
-            model = self.worker.model
-            assert model is not None
+            model = self.worker.newest
         return model
 
     async def model_for(self, user_id: str | None, min_position: int | None) -> tuple[Model, bool]:
@@ -89,34 +91,53 @@ class Site:
             raise Unavailable(otherwise)
 
     async def refresh(self) -> None:
+        """The holder of the lease can do without a database that is away from the start."""
         await self.model()
-        if "database" not in self.health.problems:
+        needed = () if "database" in self.health.problems else ("database",)
+        if needed:
             await self.catch_up(RELOAD_WAIT_SECONDS, "the worker is behind; see /stats")
         await self._turn_of(self.upkeep.tables)
-        if self.lease.token is None:
+        if (token := self.lease.token) is not None:
+            await self._turn_of(self.upkeep.refresher, *needed)
+        if token is None or token != self.lease.token:
             await self._ask_for_a_refresh()
-        else:
-            await self._turn_of(self.upkeep.refresher)
-        await self._turn_of(self.sharing.sharer)
+        elif not needed:
+            return
+        await self._turn_of(self.sharing.sharer, "database")
 
-    async def _turn_of(self, routine: Routine) -> None:
-        done = routine.completion()
-        while not (await asyncio.wait([done], timeout=1))[0]:
-            if problem := self.health.problems.get(routine.part):
+    async def _turn_of(self, routine: Routine, *needed: str) -> None:
+        await self._result_of(routine.completion(), routine.part, *needed)
+
+    async def _result_of(self, work: "asyncio.Future[T]", *needed: str) -> T:
+        """It gives up when a needed part fails, since a frozen database raises no error."""
+        while not (await asyncio.wait([work], timeout=1))[0]:
+            self._require(*needed)
+        return work.result()
+
+    def _require(self, *parts: str) -> None:
+        for part in parts:
+            if problem := self.health.problems.get(part):
                 raise Unavailable(f"the refresh is failing: {problem}")
 
     async def _ask_for_a_refresh(self) -> None:
         """Of whichever instance has the lease, which may come to be this one."""
-        self.health.require_database()
-        number = await self.executors.database_reads.run(leases.ask, self.database, release())
-        await self._turn_of(self.lease.keeper)
+        self._require("database")
+        asking = asyncio.create_task(
+            self.executors.database_reads.run(leases.ask, self.database, release())
+        )
+        try:
+            number = await self._result_of(asking, "database")
+        finally:
+            asking.cancel()
+        await self._turn_of(self.lease.keeper, "database")
         deadline = time.monotonic() + REFRESH_WAIT_SECONDS
         while (state := self.lease.state) is None or state.answered < number:
-            self.health.require_database()
+            self._require("database", "refresh", "fit")
             if state and state.seconds_left < -HANDOVER_SECONDS and not self.settings.fit:
-                raise Unavailable("no instance fits; run one without SLOPEONE_FIT=false")
-            if problem := self.health.problems.get("refresh") or self.health.problems.get("fit"):
-                raise Unavailable(f"the refresh is failing: {problem}")
+                raise Unavailable(
+                    "no instance fits; run one without SLOPEONE_FIT=false, or see its /stats"
+                )
             if time.monotonic() > deadline or (state and state.asked < number):
                 raise Unavailable("the instance that fits has not refreshed; see its /stats")
             await asyncio.sleep(0.02)
+        await self.catch_up(RELOAD_WAIT_SECONDS, "the worker is behind; see /stats")

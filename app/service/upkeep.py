@@ -58,12 +58,8 @@ class Upkeep:
     def __init__(
         self, worker: Worker, snapshots: Snapshots, lease: Lease, sharing: Sharing, health: Health
     ) -> None:
-        self._worker, self._snapshots, self._lease, self._sharing = (
-            worker,
-            snapshots,
-            lease,
-            sharing,
-        )
+        self._worker, self._snapshots = worker, snapshots
+        self._lease, self._sharing = lease, sharing
         self.refresh_pace = Pacer(0.5)
         self._table_pace, self._snapshot_pace = Pacer(0.5), Pacer(SHORTEST_SNAPSHOT_REST)
         self._table_checked: object = None
@@ -92,8 +88,11 @@ class Upkeep:
     def _refresh(self) -> None:
         token, state, sharing = self._lease.token, self._lease.state, self._sharing
         if token is None or state is None:
+            self._just_fitted = None
             return
-        is_asked = state.asked > state.answered and state.asked != sharing.answered
+        if not state.is_open(sharing.answered):
+            sharing.answered = 0  # After a restore, the same number can be asked again.
+        is_asked = state.asked > max(state.answered, sharing.answered)
         if is_asked:  # By another instance, whose writes may not have arrived here.
             wait([self._worker.follower.request()], CATCH_UP_SECONDS)
         model = self._worker.model

@@ -69,6 +69,13 @@ class Worker:
         self.follower = Routine("worker", self._follow, health, None, longest_retry=2)
 
     @property
+    def newest(self) -> Model:
+        """For those that run only after the first load."""
+        model = self.model
+        assert model is not None
+        return model
+
+    @property
     def lag(self) -> int:
         """In positions."""
         return max(0, self.database_position - (self.model.mark.position if self.model else 0))
@@ -89,27 +96,25 @@ class Worker:
     def model_with_ids(self) -> tuple[Model, Sequence[str | None], Sequence[str | None]]:
         """The model, and copies of the user and item ids as of its position."""
         with self._lock:
-            model = self.model
-            assert model is not None
+            model = self.newest
             return model, model.users.ids.copy(), model.catalogue.vocabulary.ids.copy()
 
     def revise(self, change: Callable[[Model], Model]) -> Model:
         """At the same position."""
         with self._lock:
-            assert self.model is not None
-            self.model = change(self.model).within_room(self.recent_users)
+            self.model = change(self.newest).within_room(self.recent_users)
             return self.model
 
     @contextmanager
     def watching(self) -> Iterator[tuple[list[Model], list[Step]]]:
         """Gives the model, to be popped, and a list that collects the steps after it."""
         with self._lock:
-            assert self.model is not None
-            models, self._steps = [self.model], []
+            models, self._steps = [self.newest], []
         try:
             yield models, self._steps
         finally:
-            self._steps = None
+            with self._lock:
+                self._steps = None
 
     def settle(self, refresh: Refresh | None) -> None:
         """It is published, or never will be."""

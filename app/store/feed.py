@@ -59,6 +59,10 @@ class Feed:
         token = self.session.run(_TOKEN, slot=mark.position % MARKS_KEPT).scalar()
         return bool(token == mark.token)
 
+    def may_follow(self, mark: LogPosition) -> bool:
+        """The same, or it lies too far back to tell."""
+        return self.mark.position - mark.position >= MARKS_KEPT or self.has_passed(mark)
+
     def after(
         self, position: int, most_rows: int, kinds: Collection[Kind] = KINDS
     ) -> Changes | None:

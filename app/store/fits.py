@@ -21,7 +21,7 @@ from app.store.feed import Feed
 from app.store.journal import trim_journal
 from app.store.leases import announce, now, renew
 from app.store.packing import as_json, paged
-from app.store.schema import FIT_PARTS, FITS, MARKS_KEPT
+from app.store.schema import FIT_PARTS, FITS
 from app.store.session import Session
 from app.store.transaction import unannounced
 
@@ -41,13 +41,14 @@ class Damaged(Exception):
 
 
 class Published(NamedTuple):
+    fitted_at: int
     refreshed_at: int
     manifest: str
 
 
 def published(feed: Feed, release: str) -> Published | None:
     usable = _fits.release == release, _fits.fitted_at >= feed.journal_from
-    row = feed.session.run(select(_fits.refreshed_at, _fits.manifest).where(*usable)).first()
+    row = feed.session.run(select(*_fits[Published._fields]).where(*usable)).first()
     return None if row is None else Published(*row)
 
 
@@ -92,8 +93,7 @@ def publish(
     with unannounced(database) as current:
         feed, session = Feed(current.session), current.session
         standing = session.run(select(_fits.fitted_at).where(_fits.release == release)).scalar()
-        is_ours = feed.mark.position - mark.position >= MARKS_KEPT or feed.has_passed(mark)
-        if not is_ours or mark.position < max(feed.journal_from, standing or 0):
+        if not feed.may_follow(mark) or mark.position < max(feed.journal_from, standing or 0):
             return False
         announce(session)
         values = {"fitted_at": mark.position, "refreshed_at": moment, "manifest": as_json(manifest)}

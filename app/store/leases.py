@@ -30,6 +30,10 @@ class LeaseState(NamedTuple):
     asked: int = 0
     answered: int = 0
 
+    def is_open(self, number: int) -> bool:
+        """Whether that request for a refresh has been made, and not yet answered."""
+        return self.answered < number <= self.asked
+
 
 def now(database: Database) -> ColumnElement[int]:
     return literal_column(database.NOW, BigInteger)

@@ -89,7 +89,8 @@ FIT_PARTS = Table(
     Column("digest", Text, primary_key=True),
     Column("content", LargeBinary, nullable=False),
 )
-DERIVED = (JOURNAL, FITS, FIT_PARTS)
+# In the order in which the lease's holder locks them, so that a restore cannot deadlock with it.
+DERIVED = (JOURNAL, FIT_PARTS, FITS)
 
 
 def refuse_newer_format(stored: int) -> None:

@@ -1,9 +1,11 @@
 """With more events than memory, old ones still count for their user. Or they expire."""
 
+import threading
 import time
 
 import pytest
 
+from app.service import histories
 from app.store import expiry
 from tests.support.client import event, eventually
 
@@ -42,6 +44,19 @@ def test_what_was_bought_years_ago_is_read_once_and_stays_excluded(serve, databa
     with serve(database_url, **SMALL) as api:
         assert api.top("ann") == ["toaster"]
         assert api.top("u0", algorithm="slope_one") == []
+
+
+def test_a_history_that_is_slow_to_read_is_read_once_and_kept(serve, sqlite_url, monkeypatch):
+    arrived, read = threading.Event(), histories.stored_events
+    monkeypatch.setattr(histories, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(histories, "stored_events", lambda *of: arrived.wait(60) and read(*of))
+    with serve(sqlite_url, **SMALL) as api:
+        fill(api)
+        answers = [api.get("/users/ann/recommendations") for _ in range(5)]
+        arrived.set()
+        assert all(answer.headers["x-slopeone-stale"] for answer in answers)
+        eventually(lambda: api.service.worker.model.lacking("ann") is None)
+        assert (sorted(api.top("ann")), reads(api)) == (["teapot", "toaster"], 1)
 
 
 @pytest.mark.parametrize("room", [0, SMALL["event_memory_mb"]])

@@ -71,6 +71,41 @@ def test_another_takes_over_from_a_frozen_fitter_and_then_from_a_dead_one(postgr
     assert fits(first)
 
 
+def test_another_takes_over_from_a_fitter_whose_refresh_keeps_failing(sqlite_site, tmp_path):
+    first = sqlite_site.serve(variant=partial(variants.failing_fitter, tmp_path / "flag"))
+    before = first.api.refresh()["refreshed_at"]
+    second = sqlite_site.serve(variant=variants.short_lease)
+    (tmp_path / "flag").touch()
+    assert second.api.refresh()["refreshed_at"] > before
+    assert fits(second)
+
+
+def test_a_fitter_that_has_just_lost_its_lease_still_refreshes_when_asked(sqlite_site):
+    server = sqlite_site.serve()
+    before = server.api.refresh()["refreshed_at"]
+    sqlite_site.sql("UPDATE slopeone_fits SET token = 1, expires = 0")
+    assert server.api.refresh()["refreshed_at"] > before
+
+
+def test_a_request_for_a_refresh_is_met_although_a_restore_repeats_its_number(sqlite_site):
+    fitter, server = sqlite_site.serve(), sqlite_site.serve(fit=False)
+    eventually(lambda: fits(fitter))
+    for one in (server, fitter, fitter):
+        before = one.api.refresh()["refreshed_at"]
+    sqlite_site.sql("UPDATE slopeone_fits SET asked = asked - 1, answered = answered - 1")
+    assert server.api.refresh()["refreshed_at"] > before
+
+
+def test_a_frozen_database_leaves_no_request_for_a_refresh_hanging(new_site, own_cluster):
+    site = new_site(own_cluster.new_database())
+    fitter, server = site.serve(), site.serve(fit=False)
+    before = fitter.api.refresh()["refreshed_at"]
+    with own_cluster.frozen():
+        eventually(lambda: all("database" in s.api.stats()["problems"] for s in (fitter, server)))
+        assert fitter.api.refresh()["refreshed_at"] > before
+        assert server.api.post("/admin/refresh").status_code == 503
+
+
 def test_in_a_rolling_upgrade_each_release_serves_its_own_fit(postgres_site):
     site = postgres_site.seed()
     old = site.serve()

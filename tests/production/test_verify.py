@@ -44,6 +44,22 @@ def test_a_deviation_table_that_missed_an_update_is_found(sqlite_site):
     assert "ratings by" not in said
 
 
+def test_live_signals_that_missed_a_write_are_found(sqlite_site):
+    server = sqlite_site.seed().serve(variant=variants.miss_the_journal)
+    server.api.refresh()
+    assert "with the published fit" in sqlite_site.run("verify", "--url", server.url)
+    server.api.rate([{"user_id": "new", "item_id": ITEMS[0], "rating": 5}])
+    said = sqlite_site.run("verify", "--url", server.url, code=1)
+    assert "live signals" in said
+    assert "ratings by" not in said
+
+
+def test_default_lists_that_are_not_those_of_the_published_fit_are_found(sqlite_site):
+    server = sqlite_site.seed().serve(variant=variants.serve_other_tables_than_it_publishes)
+    server.api.refresh()
+    assert "in: default lists\n" in sqlite_site.run("verify", "--url", server.url, code=1)
+
+
 def test_a_service_that_never_stops_writing_can_be_verified(site, soak):
     server, authors = site.seed().serve(), team()
     with writing(server.url, authors):

@@ -10,6 +10,7 @@ import signal
 import tempfile
 import time
 import warnings
+from dataclasses import replace
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from sqlalchemy import Engine, event
 
 import app
 from app.api import protocol
+from app.engine.data.live_signals import LiveSignals
+from app.engine.fitted import Fitted
 from app.engine.model import Model
 from app.engine.rating import dense
 from app.service import lease, upkeep, uploads
@@ -146,6 +149,25 @@ def miss_table_updates():
     dense.update = lambda *_: None
 
 
+def miss_the_journal():
+    sound = LiveSignals.after
+
+    def deaf(self, step, *rest):
+        return sound(self, step._replace(journal=step.journal[:0]), *rest)
+
+    LiveSignals.after = deaf
+
+
+def serve_other_tables_than_it_publishes():
+    sound = Model.refitted
+
+    def without_neighbours(self, refresh, *rest):
+        fitted = replace(refresh.fitted, tables=Fitted.empty().tables)
+        return sound(self, replace(refresh, fitted=fitted), *rest)
+
+    Model.refitted = without_neighbours
+
+
 def far_away():
     """The service is 50 ms from the command, so a busy one has moved on when it is asked."""
     send = HTTPConnection.send
@@ -188,6 +210,11 @@ def freezing_fitter(flag):
         return made
 
     upkeep.refresh = freezing
+
+
+def failing_fitter(flag):
+    short_lease()
+    fail_to_refresh_while(flag)
 
 
 def short_lease():

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from app.domain.errors import Unavailable
 from app.domain.items import ItemUpdate
 from app.domain.times import DAY, SECOND
 from app.engine.data import live, live_start
@@ -169,6 +170,28 @@ def test_a_late_fit_is_refused(database_url, fault):
     with read_feed(database) as feed:
         assert fits.published(feed, "1").refreshed_at == 1
     database.close()
+
+
+def test_histories_are_not_read_from_a_database_with_another_past(sqlite_url):
+    database = open_database(sqlite_url)
+    with transaction(database) as current:
+        Traffic(database, 0).events(current)
+    with read_feed(database) as feed:
+        model = loading.stored_model(feed, Tables(0), 0)
+        assert histories_of(feed, model, [0])
+        with pytest.raises(Unavailable, match="restored"):
+            histories_of(feed, replace(model, mark=model.mark._replace(token=1)), [0])
+    database.close()
+
+
+def test_a_fit_is_not_read_until_the_instance_has_reached_its_position(serve, sqlite_url):
+    with serve(sqlite_url, fit=False) as api:
+        database = api.service.database
+        token = leases.take(database, release(), "test", None)
+        with database.write() as session:
+            leases.renew(database, session, token, fitted_at=9, refreshed_at=1, manifest="unread")
+        api.service.sharing.sharer.request().result(30)
+        assert not api.stats()["problems"]
 
 
 def test_tidying_keeps_the_journal_that_any_release_needs_and_drops_a_retired_fit(database_url):
