@@ -1,5 +1,7 @@
 """Where a table's data starts, what each of its columns is, and which kind of record it holds."""
 
+import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -35,6 +37,11 @@ _BESIDE = {
 CLOCK = "time of day"
 _DATE = re.compile("^date|date$")
 _mistake = partial(BadFile, "bad_option", at="--columns")
+
+
+def option_words(text: str | None) -> list[str]:
+    """Of --columns or --attributes. A word with a comma in it goes in double quotes."""
+    return [word for line in csv.reader(io.StringIO(text, newline="")) for word in line]
 
 
 @dataclass(frozen=True, slots=True)

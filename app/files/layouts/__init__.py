@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from app.domain.errors import BadFile
 from app.domain.progress import Progress
 from app.domain.scale import Scale
-from app.files.header import Finder, Kind
+from app.files.header import Finder, Kind, option_words
 from app.files.layouts.catalogue import ITEMS, Catalogue
 from app.files.layouts.events import EVENTS, Events
 from app.files.layouts.layout import Layout, ReadOptions
@@ -33,7 +33,7 @@ def _read(
     progress: Progress,
 ) -> Iterator[L]:
     """Gives the checked file, which is staged on disk until the block ends."""
-    finder = Finder(kind, _KINDS, options.columns.split(",") if options.columns else ())
+    finder = Finder(kind, _KINDS, option_words(options.columns))
     with TemporaryDirectory(prefix="slopeone-import-") as name:
         try:
             table = open_table(path, Path(name), finder, options.encoding)

@@ -11,6 +11,7 @@ from app.domain.attributes import LARGEST_NUMBER, AttributeChanges, check_attrib
 from app.domain.errors import BadFile, InvalidInput
 from app.domain.progress import unwatched
 from app.files.guard import unguarded
+from app.files.header import option_words
 from app.files.layouts import categories
 from app.files.layouts.cells import TRUTH, read_text
 from app.files.report import BadCell
@@ -35,7 +36,7 @@ class AttributeReader:
     """`wanted` is what --attributes says: `price`, `price=Unit price` or `size:text`."""
 
     def __init__(self, table: Table, wanted: str | None) -> None:
-        self._table, words = table, wanted.split(",") if wanted else []
+        self._table, words = table, option_words(wanted)
         self._columns = {f"attribute {one.name}": one for one in map(_Column, words)}
         if len(self._columns) < len(words):
             raise _mistake("a name is given twice", "give it once")
