@@ -29,6 +29,8 @@ SPREAD = 0.15
 SPLIT_ALPHA = 0.001
 # The Dirichlet prior's weight, in users: it expects a faulty split to be off by a few points.
 SPLIT_PRIOR = 100
+# The usual rule of thumb. With fewer, the rates are too rough to plan from.
+LEAST_CONVERSIONS = 10
 # With no larger difference in sight, the users needed are those for this one.
 PLANNED_LIFT = 0.05
 NO_WINNER = -1
@@ -82,7 +84,7 @@ def users_needed(users: ArrayLike, converted: ArrayLike, control: int) -> float 
         return None
     leader = int(np.where(np.arange(len(n)) == control, -1, x / n).argmax())
     pair = [leader, control]
-    if not 0 < x[pair].sum() < n[pair].sum():
+    if not LEAST_CONVERSIONS <= x[pair].sum() < n[pair].sum():
         return None
     counts = n[leader], x[leader], n[control], x[control]
     variance, information = _variance(*counts), _information(*counts)

@@ -75,6 +75,10 @@ def test_a_variant_with_no_users_decides_nothing():
     assert users_needed([500, 0], [400, 0], 0) is users_needed([9, 9], [0, 0], 0) is None
 
 
+def test_a_first_conversion_gives_no_estimate_of_the_users_needed():
+    assert users_needed([2, 2], [1, 0], 0) is None
+
+
 def test_the_users_needed_are_those_at_which_the_same_rates_decide():
     users, converted = np.array([1_000, 1_000]), np.array([100, 120])
     growth = 1 + users_needed(users, converted, 0) / users.sum()
