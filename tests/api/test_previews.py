@@ -40,6 +40,16 @@ def test_a_preview_is_the_list_that_the_placement_then_gives(shop, route, viewpo
     assert ids(previews["control"]) != ids(previews["acme"])
 
 
+def test_a_preview_for_a_cart_is_the_list_that_the_cart_then_gets(shop):
+    draft, cart = {"parameters": DRAFT["parameters"]}, ["i01", "i02"]
+    preview = shop.ok("POST", "/previews", draft, user_id=USER, cart=cart)["items"]
+    shop.ok("PUT", "/placements/cart", draft)
+    body = {"user_id": USER, "cart": cart, "placement": "cart"}
+    assert ids(preview) == ids(shop.ok("POST", "/recommendations", body)["items"])
+    assert ids(preview) != ids(shop.ok("POST", "/previews", draft, user_id=USER)["items"])
+    assert "only one of" in shop.post("/previews?cart=i01&similar=i02", json=draft).text
+
+
 def test_a_preview_is_refused_as_the_put_is(shop):
     wrong = {"parameters": {"boost": [{"filter": "prise < 5", "factor": 2}]}}
     refusal = shop.post("/previews", json=wrong)

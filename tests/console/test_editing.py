@@ -62,6 +62,49 @@ def test_save_after_a_lost_reply_ends_with_the_form_as_stored(page, store, item)
     assert store.ok("GET", item)["title"] == page.field("Title").input_value() == "Dome"
 
 
+def test_attributes_keep_their_types_and_only_an_edited_one_conflicts(page, store, item):
+    store.ok("PUT", item, {"attributes": {"code": "0012", "old": True, "price": 9, "stock": 5}})
+    page.reload()
+    rows = page.locator(".row")
+    rows.nth(0).get_by_label("Value").fill("0013")
+    rows.nth(2).get_by_label("Value").fill("9,50")
+    rows.nth(1).get_by_label("Remove this attribute").click()
+    page.button("Add an attribute").click()
+    rows.last.get_by_label("Name").fill("regions")
+    rows.last.get_by_label("Type").select_option("List")
+    rows.last.get_by_label("Value").fill("EU\nKorea, South")
+    expect(save(page, "Tent")).to_contain_text("“price” must be a number")
+    rows.nth(1).get_by_label("Value").fill("9.5")
+    store.ok("PUT", item, {"attributes": {"stock": 4}})
+    expect(save(page, "Tent")).to_have_text("Saved")
+    wanted = {"code": "0013", "price": 9.5, "regions": ["EU", "Korea, South"], "stock": 4}
+    assert store.ok("GET", item)["attributes"] == wanted
+
+    rows.last.get_by_label("Value").fill("40")
+    store.ok("PUT", item, {"attributes": {"stock": 3}})
+    expect(save(page, "Tent")).to_contain_text("Attributes: stock: 3")
+    assert store.ok("GET", item)["attributes"]["stock"] == 3
+
+
+def test_leaving_asks_first_only_if_an_edit_would_be_lost(page, item):
+    answers, address = [False, True], page.url
+    page.on("dialog", lambda question: question.accept() if answers.pop(0) else question.dismiss())
+    page.field("Title").fill("Dome")
+    page.get_by_role("link", name="Users").click()
+    expect(page).to_have_url(address)
+    expect(page.field("Title")).to_have_value("Dome")
+    expect(save(page, "Dome")).to_have_text("Saved")
+    page.get_by_role("link", name="Users").click()
+    expect(page.field("User id")).to_be_visible()
+    assert answers == [True]
+
+    page.go_back()
+    page.field("Title").fill("Tipi")
+    page.get_by_role("link", name="Users").click()
+    expect(page.field("User id")).to_be_visible()
+    assert answers == []
+
+
 def test_tab_in_a_category_is_refused_in_plain_words_at_its_field(page, item):
     categories = page.get_by_role("textbox", name="Categories")
     categories.fill("Camping\tgear")

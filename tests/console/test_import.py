@@ -6,6 +6,14 @@ from app.service import uploads
 from tests.console.steps import drop, press
 
 RATINGS = "user,item,rating\na,x,4\na,y,2\na,y,3\n"
+NOTE_SIZES = """() => {
+    const { send } = XMLHttpRequest.prototype;
+    window.sizes = [];
+    XMLHttpRequest.prototype.send = function (file) {
+        sizes.push(file.size);
+        send.call(this, file);
+    };
+}"""
 OUT_OF_TEN = "user,item,rating\n{0},x,1\n{0},y,10\n{0},z,4\n"
 
 
@@ -84,6 +92,18 @@ def test_advice_names_the_pages_controls_and_they_mend_the_file(page, store):
     expect(page.card("dates.csv").get_by_role("row").last).to_contain_text("2024-02-01")
     page.card("dates.csv").get_by_label("The file holds").select_option("items")
     expect(page.button("Read it as ratings")).to_be_visible()
+
+
+def test_large_catalogue_is_sent_once_for_its_preview_and_any_column_can_be_kept(page, store):
+    page.refusals, rows = [422], "".join(f"p{n},{'Tent' * 50},9,x\n" for n in range(400))
+    page.visit(store, "import")
+    page.evaluate(NOTE_SIZES)
+    drop(page, products=(text := f'sku,title,"Price, net",a=b\n{rows}'))
+    expect(page.button("Import")).to_be_visible()
+    assert page.evaluate("sizes").count(len(text)) == 1
+    page.button("All of these").click()
+    expect(page.get_by_role("row").nth(1)).to_contain_text("Price net: 9 · a b: x")
+    expect(page.locator("main")).not_to_contain_text("Keep as an attribute")
 
 
 def test_reload_during_an_import_shows_its_progress_and_its_end(page, store, monkeypatch):

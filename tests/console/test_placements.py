@@ -1,3 +1,4 @@
+import json
 import re
 
 from playwright.sync_api import expect
@@ -41,6 +42,18 @@ def test_rules_are_previewed_as_typed_with_errors_in_place_and_then_stored(page,
     assert store.ok("GET", "/placements/deals")["parameters"] == rules
     assert store.ok("GET", "/placements/deals/results")["traffic"]["lists"] == 0
 
+    page.field("List").select_option("For a cart")
+    page.field("Item in the cart").fill("i01")
+    page.button("Add a line").click()
+    page.field("Item in the cart").last.fill("i02")
+    cart = {"placement": "deals", "user_id": "u7", "cart": ["i01", "i02"]}
+    wanted = store.ok("POST", "/recommendations", cart)["items"]
+    expect(names(page.card("Preview"))).to_have_text(titles(wanted))
+    page.button("Copy as curl").click()
+    expect(page.get_by_role("dialog")).to_contain_text(json.dumps(cart, separators=(",", ":")))
+    page.button("Close").click()
+
+    page.field("Items").fill("2")
     page.button("Delete").click()
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(page.get_by_role("status")).to_have_text("The placement is deleted.")

@@ -278,3 +278,7 @@ def test_a_site_with_only_events_shows_their_count_and_no_predicted_rating(page,
     page.visit(api, "user?id=me")
     expect(page.card("Their list")).to_contain_text("Because of tent\u00a0(purchase)")
     expect(page.locator(".predicted")).to_have_count(0)
+    page.refusals = [404]
+    page.visit(api, "placements?id=home")
+    offered = page.field("Algorithm").get_by_role("option")
+    expect(offered).to_have_text(["Default", "Auto", "Popular", "Trending", "Latest"])

@@ -2,7 +2,8 @@
 
 import { key } from "./api.js";
 import { address, fill, h } from "./dom.js";
-import { takeNotice } from "./parts/dialog.js";
+import { isRecordGone, takeNotice } from "./parts/dialog.js";
+import { hasUnsavedEdits } from "./parts/editor.js";
 import { whileBusy } from "./parts/loading.js";
 import { button, problem } from "./parts/page.js";
 import { connect, hasHistory, lookAgain, service } from "./service.js";
@@ -31,6 +32,7 @@ const VIEWS = new Map([
 ]);
 
 const DEMO = "This is the demo. All its data is generated.";
+const LEAVE = "Leave without saving? Your changes will be lost.";
 
 const main = document.querySelector("main");
 let visit = new AbortController();
@@ -104,7 +106,12 @@ function askForKey(wasRefused) {
   present(keyView(wasRefused, show));
 }
 
-addEventListener("hashchange", show);
+// The address has changed by now, also with the Back button, so staying means putting it back.
+addEventListener("hashchange", ({ oldURL }) => {
+  if (isRecordGone() || !hasUnsavedEdits() || confirm(LEAVE)) show();
+  else history.pushState(null, "", oldURL);
+});
+addEventListener("beforeunload", (event) => hasUnsavedEdits() && event.preventDefault());
 addEventListener("unauthorized", () => askForKey(key.get() !== null));
 watchService(document.querySelector("#status"));
 show();

@@ -10,7 +10,7 @@ from app.api.access import Access
 from app.api.call import Call
 from app.api.conditions import if_match, tagged
 from app.api.errors import InvalidFields
-from app.api.fields import Closed, Deleted, Read, TextId, Written
+from app.api.fields import Closed, Deleted, Ids, Read, TextId, Written
 from app.api.light import hot
 from app.api.list_parameters import StoredParameters
 from app.api.list_plans import given_in, replaced, unsaved_plan
@@ -85,11 +85,12 @@ class Viewpoint(Read):
     variant: TextId | None = Field(None, description="By default the control.")
     similar: TextId | None = Field(None, description="An item, for the list of its `/similar`.")
     together: TextId | None = Field(None, description="An item, for the list of its `/together`.")
+    cart: Ids = Field(default_factory=list, description="Items, for the list that completes them.")
 
     @model_validator(mode="after")
     def _one_list(self) -> Self:
-        if self.similar and self.together:
-            raise ValueError("give either similar or together")
+        if sum(map(bool, (self.similar, self.together, self.cart))) > 1:
+            raise ValueError("give only one of similar, together and cart")
         return self
 
 
@@ -125,7 +126,8 @@ async def preview_placement(
     versions = {one.name: one for one in unsaved_plan(_document(model, body)).versions}
     if (version := versions.get(query.variant or body.control)) is None:
         raise InvalidFields.at(["query", "variant"], "the body has no such variant")
-    wanted = query_under(model, version, {"explain": True}, query.user_id, "body")
+    named = {"explain": True, **({"cart": query.cart} if query.cart else {})}
+    wanted = query_under(model, version, named, query.user_id, "body")
     if query.similar:
         wanted = similar(wanted, query.similar, default)
     else:

@@ -32,6 +32,8 @@ export function leaveFor(hash, notice) {
   location.replace(hash);
 }
 
+export const isRecordGone = () => farewell !== null;
+
 /** The notice that `leaveFor` has left, once. */
 export function takeNotice() {
   const notice = farewell;

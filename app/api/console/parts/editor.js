@@ -8,6 +8,11 @@ import { form, markFaults } from "./form.js";
 import { writer } from "./loading.js";
 import { button } from "./page.js";
 
+let isOpenFormEdited = () => false;
+
+/** Whether leaving the view would lose something that was typed. */
+export const hasUnsavedEdits = () => isOpenFormEdited();
+
 /** The record's `value` and `tag`, or null if there is none. */
 export const readRecord = (steps, position) =>
   exchange(get(steps, { min_position: position })).catch((failure) =>
@@ -17,16 +22,19 @@ export const readRecord = (steps, position) =>
 /**
  * `record` is as first read. `labels` names the fields that the form holds.
  * `build` draws a value, or undefined for a new record. It gives the `content`, and `typed()` for
- * what that holds now; with `edited`, a set of fields, only those are sent.
+ * what that holds now; with `edited`, a set of fields, only those are sent. `atStake` takes out of
+ * a value the parts that are neither to be sent nor to count as a conflict.
  */
 export function editor({ steps, noun, record, labels, build, onStored }) {
   const [fields, status] = [h("div.stack"), h("div.outcome", { role: "status" })];
   const submit = h("button.button.primary", "Save");
-  let base, part;
+  let base, part, drawn;
   const draw = (stored) => {
     [base, part] = [stored, build(stored?.value)];
     fill(fields, part.content);
+    drawn = part.typed();
   };
+  const atStake = (value) => (value && part.atStake?.(value)) ?? value;
   const adopt = (stored) => {
     draw(stored);
     onStored(stored.value);
@@ -34,8 +42,8 @@ export function editor({ steps, noun, record, labels, build, onStored }) {
 
   /** Stores `wanted` in place of `over`, or tells what is there instead. */
   const store = async (wanted, over) => {
-    const isSent = ([name]) => !over || (part.edited?.has(name) ?? true);
-    const body = Object.fromEntries(Object.entries(wanted).filter(isSent));
+    const isSent = ([name]) => part.edited?.has(name) ?? true;
+    const body = over ? Object.fromEntries(Object.entries(atStake(wanted)).filter(isSent)) : wanted;
     const rival = !over && (await readRecord(steps));
     if (rival) return contest(wanted, rival);
     try {
@@ -54,12 +62,12 @@ export function editor({ steps, noun, record, labels, build, onStored }) {
     const force = (label) => button(label, () => save(() => wanted, now));
     if (!now) return conflict(`This ${noun} has been deleted.`, null, force("Create it again"));
     // What only matches the form, as after a reply that was lost, is no conflict.
-    const isOther = (name) =>
-      ![base?.value, wanted].some((own) => same(own?.[name], now.value[name]));
+    const [theirs, ...ours] = [now.value, base?.value, wanted].map(atStake);
+    const isOther = (name) => !ours.some((own) => same(own?.[name], theirs[name]));
     const changed = Object.keys(labels).filter(isOther);
     if (!changed.length) return store(wanted, now);
     const row = (name) =>
-      h("li", `${labels[name]}: `, h("bdi", valueText(now.value[name]) || "none"));
+      h("li", `${labels[name]}: `, h("bdi", valueText(theirs[name]) || "none"));
     const discard = () => {
       submit.focus();
       fill(status);
@@ -86,6 +94,14 @@ export function editor({ steps, noun, record, labels, build, onStored }) {
   draw(record);
   fields.addEventListener("input", () => fill(status));
   const element = form(save, fields, h("div.saving", submit, status));
+  isOpenFormEdited = () => {
+    try {
+      return element.isConnected && !same(part.typed(), drawn);
+    } catch {
+      // What cannot be read is not what was drawn.
+      return true;
+    }
+  };
   return { element, fields, submit, save, typed: () => part.typed() };
 }
 

@@ -33,6 +33,11 @@ export const tick = (label, control) => h("label.tick", control, label);
 export const numberInput = (attributes) =>
   h("input", { type: "number", step: "any", ...attributes });
 
+/** The different lines of a text, without empty ones. */
+export const lines = (text) => [
+  ...new Set(text.split("\n").map((line) => line.trim()).filter(Boolean)),
+];
+
 /** `options` are pairs of a value and its text. */
 export function select(label, options, onChange, chosen) {
   const choice = ([value, text]) => h("option", { value, selected: value === chosen }, text);
@@ -65,7 +70,8 @@ export function repeatable(noun, values, make) {
     add().querySelector("input").focus();
     edited();
   };
-  const more = element.appendChild(button(`Add a ${noun}`, addEmpty, "small"));
+  const article = /^[aeiou]/.test(noun) ? "an" : "a";
+  const more = element.appendChild(button(`Add ${article} ${noun}`, addEmpty, "small"));
   values.forEach(add);
   /** Rows that read as undefined are left out. `stepOf` names a row as the body will. */
   const read = (stepOf = (_, place) => place) => {

@@ -66,6 +66,12 @@ export async function itemSearch(draw, memory) {
   return { input, results, count, request, redraw };
 }
 
+/** A picker as a row of `repeatable`. */
+export function itemRow(label, id) {
+  const { input, element } = itemPicker(label, id);
+  return { content: element, read: () => (input.value.trim() ? input.value : undefined) };
+}
+
 /** An input for one item's id, which suggests items by title and names the one that it holds. */
 export function itemPicker(label, id = "") {
   const [choices, title] = [h("datalist", { id: `items-${++pickers}` }), h("small.quiet")];

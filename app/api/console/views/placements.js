@@ -96,7 +96,7 @@ async function details(name) {
   const head = h("div");
   const requests = () => [
     request("PUT", steps, { body: { ...stored, name: undefined } }),
-    get(["users", busiest.user ?? "42", "recommendations"], { placement: name }),
+    preview.appRequest(name),
   ];
   const drawHead = () => {
     const subtitle = stored

@@ -7,6 +7,7 @@ import { UNCERTAIN } from "../../parts/loading.js";
 import { button, problem } from "../../parts/page.js";
 import { service, typeFor } from "../../service.js";
 import { KIND_LABEL, KINDS, labelOf } from "./options.js";
+import { word, wordsOf } from "./words.js";
 
 // The narrowest first. A file need not use both ends of its scale.
 const USUAL_SCALES = [
@@ -82,13 +83,11 @@ function scaleOffers([lowest, highest], offer) {
   ];
 }
 
-function columnChooser({ role, header }, given = "", amend) {
+function columnChooser({ role, header }, given, amend) {
   const label = `Which column holds the ${role}?`;
-  const others = given
-    .split(",")
-    .filter((word) => word.includes("=") && !word.startsWith(`${role}=`));
+  const others = wordsOf(given).filter((one) => ![undefined, role].includes(/(\w+)=/.exec(one)?.[1]));
   const names = header.filter(Boolean).map((name) => [name, name]);
   const choice = select(label, names);
-  const use = () => amend({ columns: [...others, `${role}=${choice.value}`].join(",") });
+  const use = () => amend({ columns: [...others, word(`${role}=${choice.value}`)].join(",") });
   return h("div.inline.asking", field(label, choice), button("Use this column", use, "primary"));
 }

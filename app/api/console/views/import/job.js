@@ -1,6 +1,6 @@
 // One file's way: a dry run for its preview, again after any change of options, and its import.
 
-import { request } from "../../api.js";
+import { request, upload } from "../../api.js";
 import { fill, h, icon } from "../../dom.js";
 import { bytes } from "../../format.js";
 import { button, card } from "../../parts/page.js";
@@ -10,6 +10,9 @@ import { advice } from "./advice.js";
 import { importOptions } from "./options.js";
 import { uploadShowing } from "./progress.js";
 import { outcome, preview } from "./report.js";
+
+// Enough for a header, which tells the kind before the whole of a large file is sent as another.
+const HEAD_BYTES = 2 ** 16;
 
 // The service takes one file at a time, and its progress does not say which.
 let queue = Promise.resolve();
@@ -55,13 +58,22 @@ export function importJob(file, onChange) {
     return JSON.stringify(service.scale);
   };
 
+  /** Takes the kind that a refused file seems to be, and says whether that is a change. */
+  const followHint = (failure) => {
+    const seems = failure.problem?.seems;
+    if (options.isKindChosen || !seems || seems === options.kind()) return false;
+    options.set({ kind: seems });
+    return true;
+  };
+  let head = file.size > HEAD_BYTES && file.slice(0, HEAD_BYTES);
   const dryRun = async (showing) => {
+    // Anything else that is wrong with the head may come of cutting it off.
+    if (head) await upload({ ...call(true), file: head }, () => {}).catch(followHint);
+    head = null;
     try {
       return await uploadShowing(call(true), showing);
     } catch (failure) {
-      const seems = failure.problem?.seems;
-      if (options.isKindChosen || !seems || seems === options.kind()) throw failure;
-      options.set({ kind: seems });
+      if (!followHint(failure)) throw failure;
       return uploadShowing(call(true), showing);
     }
   };

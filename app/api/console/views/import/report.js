@@ -4,6 +4,7 @@ import { address, h } from "../../dom.js";
 import { capitalised, counted, valueText, whole } from "../../format.js";
 import { button, figures, table } from "../../parts/page.js";
 import { KINDS } from "./options.js";
+import { keeping, wordsOf } from "./words.js";
 
 const LONGEST_CELL = 80;
 
@@ -15,11 +16,11 @@ export function preview(result, query, amend) {
   );
   const cells = (row) => names.map((name) => h("bdi", shortened(valueText(row[name]))));
   const scroller = { tabindex: 0, role: "group", "aria-label": "First rows" };
-  const used = [...Object.values(columns), ...(query.attributes?.split(",") ?? [])];
+  const used = Object.values(columns);
   const spare = kind === "items" ? header.filter((name) => name && !used.includes(name)) : [];
-  const keep = (name) => {
-    const attributes = [query.attributes, name].filter(Boolean).join(",");
-    return button(h("bdi", name), () => amend({ attributes }), "small");
+  const keep = (label, kept) => {
+    const attributes = [...wordsOf(query.attributes), ...kept.map(keeping)].join(",");
+    return button(label, () => amend({ attributes }), "small");
   };
   return [
     seems &&
@@ -27,7 +28,12 @@ export function preview(result, query, amend) {
       h("p.warning", `Its columns look like those of ${KINDS[seems].toLowerCase()}.`),
     rows.length > 0 && h("div.sample", scroller, table(names, rows.map(cells))),
     spare.length > 0 &&
-      h("div.inline.wrapping", h("small.quiet", "Keep as an attribute:"), spare.map(keep)),
+      h(
+        "div.inline.wrapping",
+        h("small.quiet", "Keep as an attribute:"),
+        spare.map((name) => keep(h("bdi", name), [name])),
+        spare.length > 1 && keep("All of these", spare),
+      ),
     counts(result, "To store"),
     result.sync && h("p.warning", `It would hide ${synced(result.sync)}.`),
   ];

@@ -4,7 +4,7 @@ import { Failure } from "../../api.js";
 import { h } from "../../dom.js";
 import { algorithmName } from "../../format.js";
 import { field, group, named, numberInput, repeatable, select } from "../../parts/form.js";
-import { itemPicker } from "../../parts/search.js";
+import { itemRow } from "../../parts/search.js";
 import { service } from "../../service.js";
 
 const SEEN = { exclude: "Leave them out", include: "Let them in", only: "List only those" };
@@ -13,7 +13,10 @@ const OTHERS = "Other parameters";
 
 /** `unset` is what an empty field means. `names` are those that a filter can test. */
 export function parameterFields(given, { unset, names }) {
-  const algorithms = service.storedAlgorithms.map((name) => [name, algorithmName(name)]);
+  const needsRatings = (name) => name !== "auto" && service.algorithms.includes(name);
+  const algorithms = service.storedAlgorithms
+    .filter((name) => service.hasRatings || !needsRatings(name) || name === given.algorithm)
+    .map((name) => [name, algorithmName(name)]);
   const types = [...new Set([...service.eventTypes, given.goal].filter(Boolean))];
   const goals = types.map((type) => [type, type]);
   const choice = (label, options, value) => {
@@ -28,7 +31,7 @@ export function parameterFields(given, { unset, names }) {
     algorithm: choice("Algorithm", algorithms, given.algorithm),
     k: count("Items", given.k, 1),
     filter: filter(given.filter, names),
-    pin: rows("Pins", "pin", given.pin, pin),
+    pin: rows("Pins", "pin", given.pin, (id) => itemRow("Pinned item", id)),
     boost: rows("Boosts", "boost", given.boost, boost),
     max_per: rows("Caps", "cap", given.max_per, cap),
     seen: choice("Seen items", Object.entries(SEEN), given.seen),
@@ -84,11 +87,6 @@ function rows(label, noun, values = [], make) {
   const whole = group(label, element);
   whole.classList.add("rules");
   return { element: whole, read: () => unlessEmpty(read()) };
-}
-
-function pin(id) {
-  const { input, element } = itemPicker("Pinned item", id);
-  return { content: element, read: () => unlessBlank(input) };
 }
 
 function boost({ filter: text, factor = 2 } = {}) {

@@ -1,19 +1,20 @@
 // The list that the form would give as it stands, for any user. It is stored and counted nowhere.
 
-import { request } from "../../api.js";
+import { get, request } from "../../api.js";
 import { fill, h } from "../../dom.js";
 import { capitalised, valueText } from "../../format.js";
-import { field, group, markFaults, select } from "../../parts/form.js";
+import { field, group, markFaults, repeatable, select } from "../../parts/form.js";
 import { animate, loadList, rankedList } from "../../parts/list.js";
 import { afterTyping, loader } from "../../parts/loading.js";
 import { card } from "../../parts/page.js";
-import { itemPicker } from "../../parts/search.js";
+import { itemPicker, itemRow } from "../../parts/search.js";
 import { described, service } from "../../service.js";
 
 const LISTS = {
   "": "For the user",
   similar: "Similar items",
   together: "Together",
+  cart: "For a cart",
 };
 const EMPTY = "With these parameters, no item is left for this user.";
 const PINS =
@@ -27,7 +28,9 @@ export function previewCard(form, busiest) {
   const user = h("input", { value: busiest.user, placeholder: "A new visitor" });
   const [list, variant] = [select("List", Object.entries(LISTS)), select("Variant", [])];
   const item = itemPicker("The page's item", busiest.item);
-  const [itemField, variantField] = [group("Item", item.element), field("Variant", variant)];
+  const cart = repeatable("line", [busiest.item], (id) => itemRow("Item in the cart", id));
+  const [itemField, cartField] = [group("Item", item.element), group("Cart", cart.element)];
+  const variantField = field("Variant", variant);
   const body = h("div.stack");
   let before;
 
@@ -40,10 +43,23 @@ export function previewCard(form, busiest) {
     const chosen = variant.value || names.find(isPersonal);
     const option = (value) => h("option", { value, selected: value === chosen }, value);
     fill(variant, names.map(option));
-    [variantField.hidden, itemField.hidden] = [!names.length, !list.value];
+    variantField.hidden = !names.length;
+    cartField.hidden = list.value !== "cart";
+    itemField.hidden = !list.value || !cartField.hidden;
     const query = { user_id: user.value || undefined, variant: variant.value || undefined };
-    if (list.value) query[list.value] = item.input.value || undefined;
+    if (list.value) query[list.value] = cartField.hidden ? item.input.value || undefined : cart.read();
     return request("POST", ["previews"], { query, body: typed });
+  };
+  /** How an app asks for the list in view, once the `placement` is stored. */
+  const appRequest = (placement) => {
+    const given = { placement, user_id: user.value || undefined };
+    if (list.value === "cart") {
+      return request("POST", ["recommendations"], { body: { ...given, cart: cart.read() } });
+    }
+    if (list.value) return get(["items", item.input.value, list.value], given);
+    return given.user_id
+      ? get(["users", given.user_id, "recommendations"], { placement })
+      : request("POST", ["recommendations"], { body: given });
   };
   const missingPins = ({ parameters, variants }, items) => {
     const pins = variants?.[variant.value]?.parameters.pin ?? parameters.pin ?? [];
@@ -78,7 +94,7 @@ export function previewCard(form, busiest) {
   });
   const oninput = afterTyping(update, 250);
   form.fields.addEventListener("input", oninput);
-  const viewpoint = [field("User", user), field("List", list), itemField, variantField];
+  const viewpoint = [field("User", user), field("List", list), itemField, cartField, variantField];
   const element = card(
     "Preview",
     "Counts in no result",
@@ -86,7 +102,7 @@ export function previewCard(form, busiest) {
     body,
   );
   element.classList.add("beside");
-  return { element, update };
+  return { element, update, appRequest };
 }
 
 // Its own `attributes` are only those that `fields` asks for.

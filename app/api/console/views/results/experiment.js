@@ -9,6 +9,11 @@ const INTERVAL =
   "A bar is the 95% interval of the lift over the control. It holds however often you look, " +
   "and a variant differs from the control once its bar is clear of the line.";
 
+// From a handful of conversions, an interval runs from −100% to many thousands.
+const WIDEST_TELLING_LIFT = 10;
+
+const isTelling = ({ interval }) =>
+  interval && (interval[0] > 0 || interval[1] < WIDEST_TELLING_LIFT);
 const lift = (share) => percent(share, "exceptZero");
 
 export function experimentCards(results) {
@@ -16,7 +21,7 @@ export function experimentCards(results) {
   const variants = Object.entries(results.variants).sort(
     ([a], [b]) => (b === control) - (a === control),
   );
-  const ends = variants.flatMap(([, { interval }]) => interval ?? []);
+  const ends = variants.flatMap(([, variant]) => (isTelling(variant) ? variant.interval : []));
   const edges = [Math.min(0, ...ends), Math.max(0, ...ends)];
   const row = ([name, variant], place) =>
     h(
@@ -66,7 +71,7 @@ const figure = (value, note) => h("div.what", h("strong.large", value), h("small
 
 /** The picture spans the lifts from `least` to `most`, with a margin. */
 function liftOf(variant, [least, most], place) {
-  if (!variant.interval) return figure("–", "No lift can be given yet");
+  if (!isTelling(variant)) return figure("–", "Too few conversions to give a lift");
   const [low, high] = variant.interval;
   const at = (share) => 5 + (90 * (share - least)) / (most - least);
   return [
