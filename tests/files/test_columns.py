@@ -33,6 +33,7 @@ def test_the_report_names_the_columns_that_were_ignored():
         ("a,b,c,d\nu,i,4,1700000000", "user,item,rating,timestamp"),
         ("item,user,rating,time\nu,i,4,1700000000", "user,item,rating,timestamp"),
         ("thing,buyer,stars,date\ni,u,4,1700000000", "user=Buyer,item=thing"),
+        ('"Name, full",item,stars,date\nu,i,4,1700000000', '"user=Name, full",item=item'),
         ("Shop\nwas;wer;wann;wie\ni;u;1700000000;4", "user=wer,item=was,rating=wie,time=wann"),
         ('{"by":"u","user":"x","item":"i","rating":4,"time":1700000000}', "user=by"),
         ('{"a":"i","b":"u","c":4,"d":1700000000}', "item,user,rating,timestamp"),
