@@ -1,7 +1,7 @@
 """A short account of a model, which a rebuild from the database must match."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 
@@ -10,10 +10,8 @@ import orjson
 from typing_extensions import TypedDict
 
 from app.domain.arrays import Bools, Int32s, Int64s
-from app.domain.changes import Totals
 from app.domain.events import EventRows
 from app.domain.rows import CHUNK_ROWS
-from app.domain.times import NO_TIME
 from app.engine.data.activity import ANY_TYPE
 from app.engine.data.events import Events, UserEvents, folded
 from app.engine.data.item_statistics import COUNT, FIRST_STEP
@@ -25,18 +23,11 @@ from app.engine.model import Model
 from app.engine.pipeline import rank
 from app.engine.query import ListQuery
 from app.engine.rating import FORMULAS
-from app.engine.rating.tables import DeviationTable, Layout, Tables
-from app.service.histories import histories_of
-from app.service.loading import model_of, with_published_fit
-from app.store.feed import Feed
-from app.store.records.events import EVENTS
 
 SAMPLED_USERS, LISTED_USERS, HELD_USERS = 5, 50, 10_000
-# `auto` works in single precision, which two kinds of processor may round apart.
-TOLERANCE, LIST_TOLERANCE = 1e-9, 1e-5
 # A part can be an item with its description.
 _PARTS_AT_A_TIME = 10_000
-_CHECKSUMS = 2**53
+CHECKSUMS = 2**53
 
 
 class TablePrint(TypedDict):
@@ -128,55 +119,6 @@ def listed_users(model: Model) -> list[int]:
     return _sampled(activity(model), LISTED_USERS)
 
 
-def differences(served: Fingerprint, feed: Feed) -> tuple[Totals, list[str], bool]:
-    """What is stored, and the parts in which a service differs from a rebuild of that.
-
-    Also tells whether default lists were compared: they are if it serves the published fit.
-    """
-    everything, held, checksums = feed.everything(but=[EVENTS]), served["held"], [0]
-
-    def chunks() -> Iterator[EventRows]:
-        for rows in feed.event_chunks(everything):
-            checksums.append(_checksum(rows, held["users"]))
-            yield rows
-
-    model = model_of(everything, chunks(), Tables(0), 0)
-    model = with_published_fit(model, feed) or model
-    shared = model.refreshed_at == served["lists"]["refreshed_at"] != NO_TIME
-    theirs = served["table"]
-    items = np.array(theirs["items"], np.int32)
-    # Slots for items newer than this position are empty, in the service's table as in ours.
-    items = items[items < model.ratings.n_items]
-    layout = Layout(items, theirs["slots"], theirs["unit"], theirs["cell_bytes"])
-    model = replace(model, tables=Tables(0, DeviationTable(model.ratings, layout)))
-    histories = histories_of(feed, model, listed_users(model))
-    rebuilt = fingerprint(model, model.users.ids, model.catalogue.vocabulary.ids, histories)
-    found = [
-        part for part, digest in rebuilt["digests"].items() if served["digests"][part] != digest
-    ]
-    if sum(checksums) % _CHECKSUMS != held["checksum"] and "events" not in found:
-        found.append("events")
-    if shared:
-        found += _differences_in_lists(served["lists"], rebuilt["lists"])
-    if rebuilt["table"]["checksum"] != theirs["checksum"]:
-        found.append("deviation table")
-    for name, ours in rebuilt["scores"].items():
-        scores = served["scores"][name]
-        if len(scores) != len(ours) or not np.allclose(scores, ours, rtol=0, atol=TOLERANCE):
-            found.append(f"answers of {name}")
-    return Totals(model.ratings.count, model.events.count), found, shared
-
-
-def _differences_in_lists(served: DefaultLists, rebuilt: DefaultLists) -> list[str]:
-    found = ["live signals"] * (served["signals"] != rebuilt["signals"])
-    scores = served["scores"], rebuilt["scores"]
-    if served["items"] != rebuilt["items"] or not np.allclose(
-        *scores, LIST_TOLERANCE, LIST_TOLERANCE
-    ):
-        found.append("default lists")
-    return found
-
-
 def _sampled(counts: Int32s | Bools, most: int) -> list[int]:
     keys = np.flatnonzero(counts)
     sample: list[int] = keys[:: max(1, len(keys) // most)][:most].tolist()
@@ -214,11 +156,11 @@ def _held(events: Events) -> HeldPrint:
     if events.held < events.count:
         sizes = events.by_user.size
         users = _sampled((sizes > 0) & (sizes == events.user_counts[: len(sizes)]), HELD_USERS)
-    checksum = sum(_checksum(rows, users) for rows in events.chunks()) % _CHECKSUMS
+    checksum = sum(events_checksum(rows, users) for rows in events.chunks()) % CHECKSUMS
     return {"users": users, "checksum": checksum}
 
 
-def _checksum(rows: EventRows, users: list[int] | None) -> int:
+def events_checksum(rows: EventRows, users: list[int] | None) -> int:
     """A sum, so that neither the order of the rows nor their chunks count."""
     rows = rows if users is None else rows[np.isin(rows.users, users)]
     mixed = np.zeros(len(rows), np.int64)

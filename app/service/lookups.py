@@ -80,9 +80,12 @@ async def fingerprint_at(site: Site, position: int | None) -> Fingerprint:
     if position not in (None, model.mark.position):
         raise Conflict(f"the service is at position {model.mark.position}")
 
+    if lacks_events := model.events.held < model.events.count:
+        site.health.require_database()
+
     def work() -> Fingerprint:
         histories = {}
-        if model.events.held < model.events.count:
+        if lacks_events:
             with read_feed(site.database) as feed:
                 histories = histories_of(feed, model, listed_users(model))
         if any(len(own.items) != model.events.stored_for(user) for user, own in histories.items()):

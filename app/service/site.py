@@ -1,8 +1,6 @@
 """One site's state: its database, its model, and the parts that keep the two in step."""
 
 import asyncio
-import time
-from typing import TypeVar
 
 from app.domain.errors import Unavailable
 from app.engine.model import Model
@@ -10,8 +8,6 @@ from app.service.executor import Executors
 from app.service.health import Health
 from app.service.histories import Histories
 from app.service.lease import Lease
-from app.service.release import release
-from app.service.routine import Routine
 from app.service.sharing import Sharing
 from app.service.snapshot import Snapshots
 from app.service.startup import check_settings, prepare_database
@@ -20,15 +16,9 @@ from app.service.upkeep import Upkeep
 from app.service.worker import Worker
 from app.service.writer import Writer
 from app.settings import Settings
-from app.store import leases
-
-T = TypeVar("T")
 
 POSITION_WAIT_SECONDS = 5
 RELOAD_WAIT_SECONDS = 120
-REFRESH_WAIT_SECONDS = 3_600
-# A free lease is taken within a second or two, if any instance may fit.
-HANDOVER_SECONDS = 3
 
 
 class Site:
@@ -89,55 +79,3 @@ class Site:
         done, _ = await asyncio.wait([self.worker.follower.completion()], timeout=seconds)
         if not done:
             raise Unavailable(otherwise)
-
-    async def refresh(self) -> None:
-        """The holder of the lease can do without a database that is away from the start."""
-        await self.model()
-        needed = () if "database" in self.health.problems else ("database",)
-        if needed:
-            await self.catch_up(RELOAD_WAIT_SECONDS, "the worker is behind; see /stats")
-        await self._turn_of(self.upkeep.tables)
-        if (token := self.lease.token) is not None:
-            await self._turn_of(self.upkeep.refresher, *needed)
-        if token is None or token != self.lease.token:
-            await self._ask_for_a_refresh()
-        elif not needed:
-            return
-        await self._turn_of(self.sharing.sharer, "database")
-
-    async def _turn_of(self, routine: Routine, *needed: str) -> None:
-        await self._result_of(routine.completion(), routine.part, *needed)
-
-    async def _result_of(self, work: "asyncio.Future[T]", *needed: str) -> T:
-        """It gives up when a needed part fails, since a frozen database raises no error."""
-        while not (await asyncio.wait([work], timeout=1))[0]:
-            self._require(*needed)
-        return work.result()
-
-    def _require(self, *parts: str) -> None:
-        for part in parts:
-            if problem := self.health.problems.get(part):
-                raise Unavailable(f"the refresh is failing: {problem}")
-
-    async def _ask_for_a_refresh(self) -> None:
-        """Of whichever instance has the lease, which may come to be this one."""
-        self._require("database")
-        asking = asyncio.create_task(
-            self.executors.database_reads.run(leases.ask, self.database, release())
-        )
-        try:
-            number = await self._result_of(asking, "database")
-        finally:
-            asking.cancel()
-        await self._turn_of(self.lease.keeper, "database")
-        deadline = time.monotonic() + REFRESH_WAIT_SECONDS
-        while (state := self.lease.state) is None or state.answered < number:
-            self._require("database", "refresh", "fit")
-            if state and state.seconds_left < -HANDOVER_SECONDS and not self.settings.fit:
-                raise Unavailable(
-                    "no instance fits; run one without SLOPEONE_FIT=false, or see its /stats"
-                )
-            if time.monotonic() > deadline or (state and state.asked < number):
-                raise Unavailable("the instance that fits has not refreshed; see its /stats")
-            await asyncio.sleep(0.02)
-        await self.catch_up(RELOAD_WAIT_SECONDS, "the worker is behind; see /stats")

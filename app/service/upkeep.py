@@ -110,12 +110,14 @@ class Upkeep:
         if not is_in_time:
             event(logging.WARNING, "refresh discarded", reason="another instance has the lease")
             return
-        sharing.answered = state.asked
+        if is_asked:
+            sharing.answered = state.asked
         sharing.sharer.wake()
         # Whoever asked for a refresh during this one needs no second of the same ratings.
         self._just_fitted = (*data, False) if self.refresher.is_awaited else None
         seconds = round(self.refresh_pace.seconds, 2)
-        event(logging.INFO, "refreshed", ratings=model.ratings.count, seconds=seconds)
+        ratings, held = model.ratings.count, model.events.held
+        event(logging.INFO, "refreshed", ratings=ratings, events=held, seconds=seconds)
         del made, model, data
         memory.give_back()
 

@@ -13,7 +13,8 @@ import orjson
 from app.domain.changes import Totals
 from app.domain.errors import Conflict, InvalidInput, Refusal, Unavailable
 from app.domain.times import NO_TIME
-from app.service.fingerprint import Fingerprint, differences
+from app.service.fingerprint import Fingerprint
+from app.service.rebuild import differences
 from app.service.release import release
 from app.store.database import Database
 from app.store.feed import read_feed

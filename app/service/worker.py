@@ -171,7 +171,8 @@ class Worker:
         self._tell()
         memory.give_back()
         seconds = round(time.monotonic() - started, 2)
-        event(logging.INFO, "loaded", source=source, ratings=loaded.ratings.count, seconds=seconds)
+        ratings, held = loaded.ratings.count, loaded.events.held
+        event(logging.INFO, "loaded", source=source, ratings=ratings, events=held, seconds=seconds)
         return True
 
     def _load(self, feed: Feed, old: Model | None) -> tuple[Model, str]:

@@ -17,7 +17,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from app.service.fingerprint import differences
+from app.service.rebuild import differences
 from app.store.feed import read_feed
 from tests.support import reference
 from tests.support.client import event, ids

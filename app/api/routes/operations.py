@@ -16,7 +16,7 @@ from app.api.routing import KeyedRoute
 from app.domain import times
 from app.domain.errors import Unavailable
 from app.engine import browsing
-from app.service import compiling, lookups
+from app.service import compiling, lookups, refreshing
 from app.service.fingerprint import Fingerprint
 from app.service.stats import Stats, stats
 
@@ -95,7 +95,7 @@ async def get_metrics(call: Call) -> Response:
 @router.post("/admin/refresh", **needs(Access.FULL, 413))
 async def refresh(call: Call) -> Refreshed:
     """Refresh the similarity tables and `auto`'s tuning now. The worker also does this unasked."""
-    await call.site.refresh()
+    await refreshing.refresh(call.site)
     model = await call.site.model()
     return {"position": model.mark.position, "refreshed_at": times.format_time(model.refreshed_at)}
 
