@@ -172,6 +172,24 @@ def test_a_late_fit_is_refused(database_url, fault):
     database.close()
 
 
+def test_no_instance_replays_events_whose_type_has_given_its_key_to_another(sqlite_url):
+    database = open_database(sqlite_url)
+    with transaction(database) as current:
+        record(current, [[("ann", "A", f"type-{n}", START, None) for n in range(31)]])
+    with read_feed(database) as feed:
+        made = refresh(loading.stored_model(feed, Tables(0), UNBOUNDED), tune=False)
+    token = leases.take(database, release(), "test", None)
+    assert fits.publish(database, release(), token, made.arrays(), made.mark, made.moment)
+    with transaction(database) as current:
+        record(current, [[("bob", "A", "view", START, None)]])
+        removal.erase_user(current, "bob")
+    assert started(database, UNBOUNDED)
+    with transaction(database) as current:
+        record(current, [[("ann", "A", "return", START, None)]])
+    assert started(database, UNBOUNDED) is None
+    database.close()
+
+
 def test_histories_are_not_read_from_a_database_with_another_past(sqlite_url):
     database = open_database(sqlite_url)
     with transaction(database) as current:

@@ -44,6 +44,9 @@ def admit_types(transaction: Transaction, names: Iterable[str], keys: dict[str, 
         kept = [name for name, key in stored.items() if key in used or name in (*keys, *missing)]
         check_room_for_types(kept, new)
         free += sorted(key for name, key in stored.items() if name not in kept)
+        # A replay would read the key's earlier entries as the new type's, so the journal starts
+        # afresh. That makes the published fit unusable, and the fitter replaces it.
+        transaction.set_site(journal_from=transaction.previous.position)
     given = dict(zip(new, free, strict=False))
     transaction.put(EVENT_TYPES, [(key, name) for name, key in given.items()])
     keys.update({name: stored[name] for name in missing if name in stored}, **given)
