@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from app.domain import times
+from app.domain.arrays import keys_of
 from app.domain.rows import NO_ROWS
 from app.domain.scale import Scale
 from app.engine.data.activity import Activity
+from app.engine.data.columns import padded
 from app.engine.data.events import Events
 from app.engine.data.floods import NO_LIMIT
 from app.engine.data.interactions import newest, scale_in_use
@@ -67,6 +69,7 @@ def _fit(
         fitted = build_tables(*lists, history, means, scale_in_use(ratings, scale), timed=timed)
         return replace(fitted, **tuned._asdict())
     in_use, flood_limit = settings_for(ratings, events, scale)
+    ratings, events = _without_absent_users(ratings, events)
     timeline = Timeline.of(events, flood_limit)
     reading = Activity.of(ratings, events, in_use, NO_LIMIT)
     if timeline.size < LEAST_EVENT_SHARE * ratings.count and previous.event_ranking is None:
@@ -82,6 +85,18 @@ def _fit(
         timed, tuned = size < FEWEST_CASES or can_replay(last_times, size), _UNTUNED_ON_EVENTS
     fitted = build_event_tables(ratings, timeline, reading, scale, timed=timed)
     return replace(fitted, **tuned._asdict())
+
+
+def _without_absent_users(ratings: Ratings, events: Events) -> tuple[Ratings, Events]:
+    """With the others numbered anew, where most have nothing in memory. No table names a user."""
+    lists = events.by_user
+    present = keys_of((ratings.by_user.size > 0) | (padded(lists.size, ratings.n_users) > 0))
+    if 2 * len(present) > ratings.n_users or ratings.count > events.held:
+        return ratings, events
+    rows, known = ratings.rows(), present[present < len(lists.size)]
+    rows = replace(rows, users=present.searchsorted(rows.users).astype(np.int32))
+    lists = lists._replace(start=lists.start[known], size=lists.size[known])
+    return Ratings.build(rows, len(present), ratings.n_items), replace(events, by_user=lists)
 
 
 def _tuned_on_ratings(

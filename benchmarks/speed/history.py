@@ -109,7 +109,9 @@ def serving(url, count, folder):
         with load.paced(server.url, "/events", events, RATE / BATCH):
             refresh = eventually(lambda: time.sleep(1) or stage.logged(server, "refreshed"), 3_600)
         show("  refresh, beside 2,000 events a second", refresh[0]["seconds"], "s")
-        eventually(lambda: stage.logged(server, "published"), 600)
+        published = eventually(lambda: stage.logged(server, "published")[1:], 600)[0]
+        show("  the published fit", published["bytes"] / 1e6, "MB")
+        show("    time to publish it", published["seconds"], "s")
         recent = np.unique(day_of(0)[0])[::40]
         for user in recent.tolist():
             server.client.recommend(f"u{user:07}")

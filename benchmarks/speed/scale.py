@@ -2,12 +2,14 @@
 
 import os
 import time
+import uuid
 
 import psutil
 
 from app.engine.rating import FORMULAS
 from benchmarks.speed import generate, load, stage
 from benchmarks.speed.report import show
+from tests.support.client import eventually
 
 SIZES = [int(size) for size in os.environ.get("SIZES", "25_000_000").split()]
 
@@ -53,6 +55,8 @@ def serving(url, count, folder):
     with stage.served(url, folder, settled=False) as server:
         show("  first start, with no snapshot", time.perf_counter() - started, "s")
         show("  refresh, beside writes", refresh_beside_writes(server, traffic), "s", at_most=130)
+        published = eventually(lambda: stage.logged(server, "published")[1:], 600)[0]
+        show("  the published fit", published["bytes"] / 1e6, "MB")
         latencies(server, traffic)
         show(
             "  memory while serving",
@@ -68,6 +72,15 @@ def serving(url, count, folder):
     started = time.perf_counter()
     with stage.served(url, folder, settled=False):
         show("  restart after a kill, until ready", time.perf_counter() - started, "s", at_most=10)
+    started = time.perf_counter()
+    with stage.served(url, folder / uuid.uuid4().hex, settled=False, fit=False) as server:
+        took = time.perf_counter() - started
+        if not server.client.stats()["quality"]:
+            raise RuntimeError("the new instance does not have the shared fit")
+        show("  a new instance with no snapshot, until ready", took, "s", at_most=30)
+        server.client.recommend("u0", algorithm="weighted_slope_one")
+        eventually(lambda: server.client.stats()["worker"]["table_items"], 600)
+        show("    its peak memory, if it only serves", stage.peak_memory(server.process.pid), "MB")
 
 
 def main(folder):

@@ -101,7 +101,8 @@ def peak_memory(pid):
 
 @contextmanager
 def served(url, folder, *, settled=True, **settings):
-    with closing(Process(url, folder / "log", cache_dir=cache_in(folder), **settings)) as server:
+    cache = cache_in(folder)
+    with closing(Process(url, folder / "log", cache_dir=cache, **settings)) as server:
         server.wait_until_ready(3_600)
         server.client.timeout = 3_600
         if settled:

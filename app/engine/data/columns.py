@@ -114,7 +114,9 @@ def padded(array: Array, length: int) -> Array:
     if length == len(array):
         return array.copy()
     longer = np.zeros((length, *array.shape[1:]), array.dtype)
-    longer[: len(array)] = array
+    # Zeros take no memory until they are written to, and on a site of events most users' are zeros.
+    if array.nbytes <= SMALL_BYTES or array.any():
+        longer[: len(array)] = array
     return longer
 
 

@@ -121,7 +121,7 @@ def rewrite(
         pool = _repack(lists, owners, 0)
     fresh = _next_version(pool, changes.owners, owners)
     if pool.used + _space_needed(fresh.size, pool.room, changes, old) > len(fresh.keys):
-        worst_case = _space_needed(fresh.size, np.zeros_like(pool.room), changes, old)
+        worst_case = _space_needed(fresh.size, np.zeros(len(pool.room), np.int32), changes, old)
         pool = _repack(fresh, owners, worst_case)
     pool.used = _rewrite(pool.newest, pool.room, pool.used, changes, old, pool.marks_for(keys))
     return pool
@@ -135,13 +135,17 @@ def _next_version(pool: Pool, changed: Int32s, owners: int) -> SparseRows:
 
 
 def _allocate(sizes: Int32s, extra: int, *, timed: bool) -> Pool:
-    room = sizes + sizes // 16
+    room, start = np.zeros(len(sizes), np.int32), np.zeros(len(sizes), np.int64)
+    # Zeros take no memory until they are written to.
+    if sizes.any():
+        np.add(sizes, sizes // 16, out=room)
+        np.cumsum(room[:-1], dtype=np.int64, out=start[1:])
     used = int(room.sum())
     # The tail costs nothing until it is written to, and a quarter keeps repacking rare.
     capacity = used + (used + len(sizes)) // 4 + extra + 4_096
     lists = SparseRows(
-        np.cumsum(room, dtype=np.int64) - room,
-        np.zeros_like(sizes),
+        start,
+        np.zeros(len(sizes), np.int32),
         np.empty(capacity, np.int32),
         np.empty(capacity, np.int32),
         np.empty(capacity if timed else 0, np.int64),
