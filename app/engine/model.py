@@ -198,7 +198,7 @@ class Model:
         return ItemMeans.of(self.ratings, self.scale)
 
     @cached_property
-    def _user_key(self) -> Callable[[str], int | None]:
+    def user_key(self) -> Callable[[str], int | None]:
         """One request asks for its user several times."""
         return lru_cache(1)(self.users.keys.get)
 
@@ -209,16 +209,13 @@ class Model:
         return key if self.events.item_counts[key] else None
 
     def profile(self, user_id: str | None) -> Profile:
-        return self.ratings.profile(None if user_id is None else self._user_key(user_id))
+        return self.ratings.profile(None if user_id is None else self.user_key(user_id))
 
     def events_of(self, user_id: str | None) -> UserEvents:
         """Those in memory: all of them, unless `lacking` names the user."""
-        key = None if user_id is None else self._user_key(user_id)
+        key = None if user_id is None else self.user_key(user_id)
         recalled = self.recalled
         return recalled[1] if recalled and recalled[0] == key else self.events.of_user(key)
-
-    def user_key(self, user_id: str) -> int | None:
-        return self._user_key(user_id)
 
     def lacking(self, user_id: str) -> int | None:
         """The user's key, if a part of their history is only in the database."""
@@ -227,7 +224,7 @@ class Model:
 
     def profile_size(self, user_id: str | None) -> int:
         """Their ratings and events."""
-        key, size = self._user_key(user_id or ""), 0
+        key, size = self.user_key(user_id or ""), 0
         for sizes in (self.ratings.by_user.size, self.events.user_counts):
             size += 0 if key is None or key >= len(sizes) else sizes.item(key)
         return size
@@ -237,7 +234,7 @@ class Model:
         return self.ratings.by_item.size[items] + self.events.item_counts[items]
 
     def dismissed_by(self, user_id: str | None) -> frozenset[int]:
-        key = None if user_id is None else self._user_key(user_id)
+        key = None if user_id is None else self.user_key(user_id)
         return frozenset() if key is None else self.dismissed.of(key)
 
     def _orphans(self, erased: list[int], deleted: list[int]) -> list[RatingRows]:

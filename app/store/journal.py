@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import orjson
-from sqlalchemy import BigInteger, bindparam, delete, func, insert, select
+from sqlalchemy import BigInteger, bindparam, delete, func, select
 
 from app.domain import journal as book
 from app.domain import limits
@@ -18,15 +18,15 @@ from app.store.session import Session
 MOST_ADDED = 2**17
 # More than a group of requests can bring.
 _BULK_FROM = 2 * limits.BATCH_ROWS
-_POSITIONS_A_PAGE = 20_000
+# A row takes as long to read or to delete as about so many entries.
+_ROW_COST = 20
 
 _rows = JOURNAL.c
 _in_range = _rows.position.between(
     bindparam("first", type_=BigInteger), bindparam("last", type_=BigInteger)
 )
-_INSERT = insert(JOURNAL)
 _SIZES = select(_rows.position, _rows.size).where(_in_range).order_by(_rows.position)
-_SIZES = _SIZES.limit(_POSITIONS_A_PAGE)
+_SIZES = _SIZES.limit(CHUNK_ROWS // _ROW_COST)
 _ENTRIES = select(func.aggregate_strings(_rows.entries, ",")).where(_in_range)
 
 
@@ -67,45 +67,44 @@ class Recorder:
         if self._size > _BULK_FROM:
             left_out = self._size - sum(map(len, self._done))
             self._done.append(book.entries(book.BULK, [0], 0, left_out, 0))
-        entries = np.concatenate(self._done) if self._size else NO_JOURNAL
+        entries = (
+            self._done[0] if len(self._done) == 1 else np.concatenate([NO_JOURNAL, *self._done])
+        )
         entries[:, book.POSITION] = position
         return entries
 
     def _settle(self) -> None:
         if self._added:
-            self._done.append(book.in_time_order(self._added))
+            self._done.append(
+                self._added[0] if self._waiting == 1 else book.in_time_order(self._added)
+            )
             self._added, self._waiting = [], 0
 
 
-def write_journal(session: Session, position: int, recorder: Recorder) -> Journal:
-    entries = recorder.finished(position)
-    if len(entries):
-        text = orjson.dumps(entries.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()
-        session.run(_INSERT, position=position, size=len(entries), entries=text)
-    return entries
+def row_for(entries: Journal, position: int) -> tuple[int, int, str]:
+    text = orjson.dumps(entries.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()
+    return position, len(entries), text
 
 
 def read_journal(session: Session, after: int, until: int) -> Iterator[Journal]:
-    while after < until:
-        sizes = session.page(_SIZES, numbers=True, first=after + 1, last=until)
-        if not len(sizes):
-            return
-        positions, sizes = sizes[sizes[:, 0].argsort()].T
-        count = max(int(sizes.cumsum().searchsorted(CHUNK_ROWS)), 1)
-        text = session.run(_ENTRIES, first=after + 1, last=int(positions[count - 1])).scalar_one()
+    while after < until and (last := _end_of_page(session, after, until, CHUNK_ROWS)):
+        text = session.run(_ENTRIES, first=after + 1, last=last).scalar_one()
         entries = np.fromstring(text, np.int64, sep=",").reshape(-1, NO_JOURNAL.shape[1])
         yield entries[entries[:, book.POSITION].argsort(kind="stable")]
-        if count == len(positions) < _POSITIONS_A_PAGE:
-            return
-        after = int(positions[count - 1])
+        after = last
 
 
 def trim_journal(session: Session, until: int) -> bool:
     """Deletes a few of the rows up to a position. Tells whether there were any."""
-    sizes = session.page(_SIZES, numbers=True, first=0, last=until)
-    if len(sizes):
-        positions, sizes = sizes[sizes[:, 0].argsort()].T
-        # A row takes as long to delete as about so many entries.
-        count = max(int((sizes + 20).cumsum().searchsorted(CHUNK_ROWS // 4)), 1)
-        session.run(delete(JOURNAL).where(_rows.position <= int(positions[count - 1])))
-    return bool(len(sizes))
+    if last := _end_of_page(session, 0, until, CHUNK_ROWS // 4):
+        session.run(delete(JOURNAL).where(_rows.position <= last))
+    return last is not None
+
+
+def _end_of_page(session: Session, after: int, until: int, entries: int) -> int | None:
+    """The last position of about so many entries, or None if there is none up to `until`."""
+    rows = session.page(_SIZES, numbers=True, first=after + 1, last=until)
+    if not len(rows):
+        return None
+    positions, sizes = rows[rows[:, 0].argsort()].T
+    return int(positions[max((sizes + _ROW_COST).cumsum().searchsorted(entries), 1) - 1])

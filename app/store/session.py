@@ -1,7 +1,7 @@
 """One connection inside one transaction, which reads and writes rows a page at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +57,11 @@ class Session(ABC):
     @abstractmethod
     def append(self, table: Table, rows: Page, position: int) -> None:
         """The same for rows that are all new, which is quicker."""
+
+    def upsert_each(self, rows: Mapping[Table, Sequence[object]]) -> None:
+        """One whole row for each table."""
+        for table, row in rows.items():
+            self.upsert(table, [row])
 
     def room_for_ids(self, count: int) -> AbstractContextManager[None]:
         """Around a write of so many ids, which reach their index in no order."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import orjson
-from sqlalchemy import Delete, Row, bindparam, delete, func, select, update
+from sqlalchemy import Delete, Row, Table, bindparam, delete, func, select, update
 
 from app.domain.changes import Changes, LogPosition
 from app.domain.counts import Counts
@@ -18,10 +18,10 @@ from app.domain.journal import NO_JOURNAL
 from app.domain.participants import ExperimentKey
 from app.domain.scale import Scale
 from app.store.database import Database
-from app.store.journal import Recorder, write_journal
+from app.store.journal import Recorder, row_for
 from app.store.kind import Kind
 from app.store.packing import NULL_NUMBER, as_json, paged
-from app.store.schema import MARKS, MARKS_KEPT, WATERMARK, check_format
+from app.store.schema import JOURNAL, MARKS, MARKS_KEPT, WATERMARK, check_format
 from app.store.session import Page, Session
 
 _site = WATERMARK.c
@@ -49,8 +49,13 @@ def transaction(database: Database, *, remember: bool = False) -> Iterator["Tran
         site = session.watermark(_NEXT_POSITION, new_token=secrets.randbits(62))
         current = Transaction(session, site, remember)
         yield current
-        current.journal = write_journal(session, current.position, current.recorder)
-        session.upsert(MARKS, [(current.position % MARKS_KEPT, current.token)])
+        current.journal = current.recorder.finished(current.position)
+        rows: dict[Table, Sequence[object]] = {
+            MARKS: (current.position % MARKS_KEPT, current.token)
+        }
+        if len(current.journal):
+            rows[JOURNAL] = row_for(current.journal, current.position)
+        session.upsert_each(rows)
 
 
 @contextmanager

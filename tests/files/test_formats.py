@@ -169,6 +169,10 @@ def test_valid_utf_8_is_never_taken_for_another(title):
     assert catalogue(line).rows[0].title == title
 
 
+def test_utf_8_that_starts_like_a_picture_is_text():
+    assert ratings("user,item,rating\nGIF89a é,1,4\n".encode()).user_ids == ["GIF89a é"]
+
+
 @pytest.mark.parametrize("encoding", ["windows-1250", "utf-16-le", "UTF-32"])
 def test_any_other_encoding_can_be_named(encoding):
     read = ratings("Łukasz,1,4\n".encode(encoding), encoding=encoding)

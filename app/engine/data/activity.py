@@ -23,7 +23,7 @@ from app.engine.data.interactions import (
     strengths_between,
 )
 from app.engine.data.ratings import Ratings
-from app.engine.data.sparse_rows import SparseRows
+from app.engine.data.sparse_rows import SparseRows, bounds_of
 from app.engine.hashing import FREE, empty_table, place_of
 
 ANY_TYPE = -1
@@ -49,13 +49,6 @@ class Activity(NamedTuple):
     def interactions(self, only_type: int = ANY_TYPE, until: int = EVER) -> InteractionRows:
         """All of them, by user. With a type, those that have an event of it, and no ratings."""
         return InteractionRows._make(_interactions(self, until, only_type))
-
-
-@kernel
-def _span(lists: SparseRows, user: int) -> tuple[int, int]:
-    if user >= len(lists.size):
-        return 0, 0
-    return wide(lists.start[user]), wide(lists.start[user] + lists.size[user])
 
 
 @kernel
@@ -108,7 +101,7 @@ def _of_user(
     activity: Activity, user: int, until: int, only_type: int
 ) -> tuple[Int32s, Strengths, Int64s]:
     ratings, events, type_strengths, low, high, flood_limit = activity
-    first, end = _span(events, user)
+    first, end = bounds_of(events, user)
     muted = flooded(events.keys[first:end], events.times[first:end], flood_limit)
     items, values = np.empty(end - first, np.int32), np.empty(end - first, np.int32)
     times, kept = np.empty(end - first, np.int64), 0
@@ -121,7 +114,7 @@ def _of_user(
         kind = events.values[at] & TYPE_MASK
         wanted = only_type in (ANY_TYPE, wide(kind)) or type_strengths[kind] < 0
         kept += wanted and events.times[at] < until and not muted[at - first]
-    first, end = _span(ratings, user) if only_type == ANY_TYPE else (0, 0)
+    first, end = bounds_of(ratings, user) if only_type == ANY_TYPE else (0, 0)
     opinions = strengths_between(ratings.values[first:end], low, high)
     rated, rated_at, given = np.empty(end - first, np.int32), np.empty(end - first, np.int64), 0
     for at in range(first, end):
@@ -144,8 +137,8 @@ def _interactions(
     strengths, times, found = np.empty(most, np.int8), np.empty(most, np.int64), 0
     for user in range(n_users):
         (first, end), (first_rated, end_rated) = (
-            _span(activity.events, user),
-            _span(activity.ratings, user),
+            bounds_of(activity.events, user),
+            bounds_of(activity.ratings, user),
         )
         if end > first or end_rated > first_rated:
             keys, settled, moments = _of_user(activity, user, until, only_type)

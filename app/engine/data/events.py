@@ -12,7 +12,7 @@ import numpy as np
 
 from app.domain import journal as book
 from app.domain import limits
-from app.domain.arrays import Bools, Int32s, Int64s
+from app.domain.arrays import Bools, Int32s, Int64s, pairs_of
 from app.domain.changes import Changes
 from app.domain.errors import InvalidInput
 from app.domain.events import NO_EVENTS, NO_ORDER, EventRows
@@ -249,7 +249,7 @@ class Events:
         own = Entries(users.repeat(sizes[users]).astype(np.int32), keys[at], values[at], times[at])
         gone = gone[np.lexsort(gone.T[[book.TIME, book.ITEM, book.USER]])]
         pairs = gone[:, book.USER] << 32 | gone[:, book.ITEM]
-        wanted = own.owners.astype(np.int64) << 32 | own.keys
+        wanted = pairs_of(own.owners, own.keys)
         last = pairs.searchsorted(wanted, "right") - 1
         own, until = (
             _chosen(own, pairs[last] == wanted),

@@ -69,13 +69,13 @@ class Ratings:
         users, items = max(users, self.n_users), max(items, self.n_items)
         users, items = _shape(rows.users, rows.items, users, items)
         if not len(rows) and (users, items) == (self.n_users, self.n_items):
-            return Edit(self, self, rows, rows.values, rows.times)
+            return Edit(self, rows, rows.values)
         rows = rows[rows.users.argsort(kind="stable")]
         old_values, old_times = np.empty_like(rows.values), np.empty_like(rows.times)
         differs, marks = np.empty(len(rows), np.bool_), self._pools[0].marks_for(items)
         if _compare(self.by_user, Entries(*rows.columns), marks, old_values, old_times, differs):
-            rows, old_values, old_times = rows[differs], old_values[differs], old_times[differs]
-        return Edit(self, self._after(rows, old_values, users, items), rows, old_values, old_times)
+            rows, old_values = rows[differs], old_values[differs]
+        return Edit(self._after(rows, old_values, users, items), rows, old_values)
 
     def _after(self, rows: RatingRows, old: Int32s, users: int, items: int) -> "Ratings":
         """`rows` are by user, and each differs from what it replaces."""
@@ -186,13 +186,11 @@ class Ratings:
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """The rows that really changed between two versions, by user, and what they replaced."""
+    """The rows that really changed, by user, what they replaced, and the version after them."""
 
-    before: Ratings
     after: Ratings
     rows: RatingRows
     old_values: Int32s
-    old_times: Int64s
 
 
 def _by_item(rows: RatingRows) -> Entries:

@@ -71,6 +71,14 @@ def entries_of(lists: SparseRows, owner: int) -> tuple[Int32s, Int32s]:
     return lists.keys[first:end], lists.values[first:end]
 
 
+@kernel
+def bounds_of(lists: SparseRows, owner: int) -> tuple[int, int]:
+    """Where a list starts and ends in the pool. An owner who came later has an empty one."""
+    if owner >= len(lists.size):
+        return 0, 0
+    return lists.start[owner], lists.start[owner] + lists.size[owner]
+
+
 def places_of(lists: SparseRows, owners: Int64s) -> Int64s:
     """Of these owners' entries, one owner after the other."""
     sizes = lists.size[owners]

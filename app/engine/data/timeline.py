@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.domain.arrays import Bools, Int32s, Int64s
+from app.domain.arrays import Bools, Int32s, Int64s, pairs_of
 from app.engine.compiled import kernel, wide
 from app.engine.data import sparse_rows
 from app.engine.data.events import TYPE_BITS, TYPE_MASK, Events
@@ -45,7 +45,7 @@ class Timeline(NamedTuple):
         return np.asarray(self.values >> TYPE_BITS)
 
     def pairs(self) -> Int64s:
-        return self.users.astype(np.int64) << 32 | self.items
+        return pairs_of(self.users, self.items)
 
     def take(self, chosen: Bools | Int64s | slice) -> "Timeline":
         users, items, values, times = self

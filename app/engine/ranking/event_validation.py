@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain import journal as book
-from app.domain.arrays import Bools, Int32s, Int64s
+from app.domain.arrays import Bools, Int32s, Int64s, pairs_of
 from app.domain.rows import ABSENT, NO_ROWS, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
@@ -246,7 +246,7 @@ def _lots(rows: Timeline, places: Int64s) -> Int64s:
 
 def _made_up(users: Int32s, items: Int32s, share: float) -> Int64s:
     """Zero for about this share of the pairs, and no time for the others."""
-    lots = scrambled(users.astype(np.int64) << 32 | items)
+    lots = scrambled(pairs_of(users, items))
     return np.where(lots % 100_000 < share * 100_000, 0, NO_TIME)
 
 

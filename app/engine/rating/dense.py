@@ -13,7 +13,7 @@ from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.rows import ABSENT
 from app.engine.compiled import kernel, unsigned, vectorised, wide
 from app.engine.data.ratings import Ratings
-from app.engine.data.sparse_rows import SparseRows, entries_of
+from app.engine.data.sparse_rows import SparseRows, bounds_of, entries_of
 from app.engine.scatter import add_at
 
 Cells = NDArray[np.signedinteger[Any]]
@@ -174,7 +174,7 @@ def update(
     pending, slots, values = work[0], work[1], work[2]
     pending[:] = ABSENT
     for user in users:
-        before, after = _span(old, user), _span(new, user)
+        before, after = bounds_of(old, user), bounds_of(new, user)
         for e in range(*after):
             slot = slot_of[new.keys[e]]
             if slot != NO_SLOT:
@@ -202,13 +202,6 @@ def update(
                 pending[slot] = ABSENT
                 _pair_last(cells, slots, values, size, 1)
                 size += 1
-
-
-@kernel
-def _span(lists: SparseRows, owner: int) -> tuple[int, int]:
-    if owner >= len(lists.size):
-        return 0, 0
-    return lists.start[owner], lists.start[owner] + lists.size[owner]
 
 
 @kernel

@@ -86,7 +86,8 @@ def _detected(sample: bytes) -> str:
 
     # A first line in UTF-8 settles it, so that a stray byte further on spoils its own row alone.
     first = sample.splitlines()[0]
-    sample = first if first.decode(errors="ignore").encode() == first else sample
+    if first.decode(errors="ignore").encode() == first:
+        return "utf-8"
     among = _ENCODINGS if _WHOLE_WORD.search(sample) else _WESTERN
     encoding = chardet.detect(sample, include_encodings=among, compat_names=False)["encoding"]
     if encoding is None:

@@ -1,5 +1,6 @@
 """Writing pages of rows to Postgres."""
 
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from psycopg import sql
 from sqlalchemy import (
     BigInteger,
+    Column,
     ColumnElement,
     Executable,
     Table,
@@ -33,6 +35,12 @@ class PostgresSession(Session):
     def upsert(self, table: Table, rows: Page, position: int | None = None) -> None:
         listed = rows if isinstance(rows, list) else rows.tolist()
         self.run(_upsert(table), rows=as_json(listed), stamp=position)
+
+    def upsert_each(self, rows: Mapping[Table, Sequence[object]]) -> None:
+        """In one statement, since round trips are most of a small write."""
+        cells = (zip(table.c, row, strict=True) for table, row in rows.items())
+        values = {_name_of(column): value for row in cells for column, value in row}
+        self.run(_upsert_each(*rows), **values)
 
     def append(self, table: Table, rows: Page, position: int) -> None:
         if isinstance(rows, list) or len(rows) < COPY_FROM_ROWS:
@@ -76,6 +84,19 @@ def _insert(table: Table) -> Insert:
 @cache
 def _upsert(table: Table) -> Executable:
     return replacing(_insert(table))
+
+
+@cache
+def _upsert_each(*tables: Table) -> Executable:
+    first, *others = (
+        replacing(insert(table).values({c: bindparam(_name_of(c), type_=c.type) for c in table.c}))
+        for table in tables
+    )
+    return first.add_cte(*(other.cte() for other in others))
+
+
+def _name_of(column: Column[Any]) -> str:
+    return f"{column.table.name}_{column.name}"
 
 
 @cache
