@@ -4,9 +4,13 @@ PORT ?= 8000
 BIN := .venv/bin
 LOWEST := .venv-lowest
 NO_KERNELS := tests/files tests/store
+CHECKED := tests/engine tests/service/test_state_machine.py
+SOAK := $(BIN)/pytest -q -s --soak
+UNTIMED := tests/production/test_soak.py tests/production/test_crashes.py
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
-.PHONY: run demo test test-bounds test-image test-kubernetes test-lowest lint up bench soak lock
+.PHONY: run demo test test-bounds test-image test-kubernetes test-lowest lint up bench lock \
+  soak soak-sqlite soak-postgres soak-kills
 
 # A development server: unless a key is set, callers on this machine need none.
 run: .venv/.runtime
@@ -15,18 +19,21 @@ run: .venv/.runtime
 demo: .venv/.runtime
 	$(BIN)/slopeone demo --port $(PORT)
 
-# The checks that need no kernels run while those compile.
+# The checks that need no kernels run while those compile. The kernels that check their bounds
+# compile whenever the tests leave a core idle.
 test: .venv/.dev
-	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+	cache=$$(mktemp -d) && trap 'wait; rm -rf "$$cache"' EXIT && \
 	export SLOPEONE_CACHE_DIR="$$cache" PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 && \
+	{ NUMBA_BOUNDSCHECK=1 nice -n 19 $(BIN)/slopeone compile & } && \
 	{ $(BIN)/slopeone compile & $(MAKE) lint && $(BIN)/pytest -q $(NO_KERNELS); \
 	  checked=$$?; wait $$! && [ $$checked = 0 ]; } && \
-	$(BIN)/pytest -q -n 4 --dist worksteal $(NO_KERNELS:%=--ignore=%)
+	$(BIN)/pytest -q -n 4 --dist worksteal $(addprefix --ignore=,$(NO_KERNELS) $(CHECKED)) && \
+	wait && $(MAKE) test-bounds
 
 # Kernels check no bounds, so this compiles them afresh with the checks on.
 test-bounds: .venv/.dev
 	export NUMBA_BOUNDSCHECK=1 OPENBLAS_NUM_THREADS=1 && $(BIN)/slopeone compile && \
-	$(BIN)/pytest -q -n 2 --dist worksteal tests/engine tests/service/test_state_machine.py
+	$(BIN)/pytest -q -n 3 --dist worksteal $(CHECKED)
 
 # Needs root and Debian's buildah, mmdebstrap and iproute2, but no Docker engine or registry.
 test-image: .venv/.dev
@@ -62,8 +69,17 @@ up: .env
 bench: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
+# The long tests that hold no deadline run side by side, and the others with nothing beside them.
 soak: .venv/.dev test-lowest
-	$(BIN)/pytest -q -s tests/service tests/production tests/console/test_firefox.py --soak
+	$(BIN)/slopeone compile
+	$(MAKE) -j3 --output-sync soak-sqlite soak-postgres soak-kills
+	$(SOAK) tests/production tests/console/test_firefox.py $(UNTIMED:%=--ignore=%)
+
+soak-sqlite soak-postgres: soak-%:
+	$(SOAK) tests/production/test_soak.py -k $*
+
+soak-kills:
+	$(SOAK) tests/production/test_crashes.py tests/service
 
 lock: .venv/.uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

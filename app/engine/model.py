@@ -131,6 +131,12 @@ class Model:
             return self
         return replace(self, events=self.events.with_room(np.array(list(recent)[::-1], np.int32)))
 
+    def for_a_refresh(self) -> "Model":
+        """Without what a refresh does not read, and would only keep from being freed."""
+        start = LiveStart(self.scale, {ANY_TYPE: EMPTY})
+        signals = LiveSignals.of(start, EMPTY.totals, 0)
+        return replace(self, signals=signals, events=self.events.detached())
+
     def refreshed_texts(self) -> Texts:
         """For a fit. If the text's tables are stale, this reads the whole catalogue."""
         return self.texts.refreshed(self.catalogue)

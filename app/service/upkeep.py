@@ -77,11 +77,13 @@ class Upkeep:
             return
         ratings, tables = model.ratings, model.tables
         urgent = self.tables.is_requested or not tables.exists
-        if urgent or (self._table_pace.rested and self._table_checked != model.mark):
+        # The check reads every user's size, which is wasted on a site that writes only events.
+        state = tables, ratings.changes
+        if urgent or (self._table_pace.rested and self._table_checked != state):
             with self._table_pace:
                 if tables.is_outgrown(ratings):
                     tables.rebuild(ratings)
-            self._table_checked = model.mark
+            self._table_checked = state
         with tables.at(ratings):
             pass
 
@@ -98,7 +100,7 @@ class Upkeep:
         model = self._worker.model
         if model is None or not (is_asked or self.refresher.is_requested or self._is_due(model)):
             return
-        data = model.ratings, model.events, model.scale
+        data, model = (model.mark, model.users), model.for_a_refresh()
         if (*data, model.texts.is_stale) == self._just_fitted and not is_asked:
             self._just_fitted = None
             return

@@ -85,6 +85,7 @@ def p99_beside_events(server, name, requests, events, target):
         found = load.measure(server.url, requests, SECONDS, connections=1)
     show(f"  p99, default list, {name}", found.p99, "ms", at_most=target)
     show("    p50", found.p50, "ms")
+    show("    slowest", found.slowest, "ms")
     show(
         "    lists that read the database",
         100 * (history_reads(server) - before[1]) / found.rate / SECONDS,

@@ -143,3 +143,12 @@ def test_odd_logs_give_whole_lists_with_no_repeats(name, kind):
     for query in (INCLUDE, INCLUDE | {"goal": "purchase"}, INCLUDE | {"cart": ["none"]}):
         listed = site.listed(0, **query)
         assert len(set(listed)) == len(listed) == min(10, items)
+
+
+def test_of_a_very_long_history_the_newest_events_are_weighed_and_all_are_seen(site, monkeypatch):
+    monkeypatch.setattr("app.engine.data.history.MOST_EVENTS", 5)
+    own = site.model.events.of_user(1)
+    weighed = site.request(site.ratings.profile(1), 1).history.items
+    assert own.items[own.times.argmax()] in weighed
+    assert len(weighed) < 10 < len(set(own.items))
+    assert set(own.items).isdisjoint(site.listed(1, 50))

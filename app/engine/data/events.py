@@ -55,6 +55,10 @@ class UserEvents(NamedTuple):
         named: Bools = np.array([name in names for name in self.type_names])[self.types]
         return self.items[named]
 
+    def since(self, moment: int) -> "UserEvents":
+        kept = self.times >= moment
+        return UserEvents(self.items[kept], self.values[kept], self.times[kept], self.type_names)
+
     def followed_by(self, items: Sequence[int], names: Sequence[str], start: int) -> "UserEvents":
         """With events that are not stored. A type that the site lacks borrows a free key."""
         known = list(self.type_names)
@@ -173,6 +177,13 @@ class Events:
         held = sum(len(part.keys) for part in parts)
         pool = sparse_rows.pack_parts(parts, len(stays))
         return replace(self, by_user=pool.newest, held=held, _pool=pool)
+
+    def detached(self) -> "Events":
+        """For a long reader: without the writer's spare copies of the arrays by user."""
+        pool = Pool(
+            self.by_user, Columns.of(self.by_user.start, self.by_user.size), NO_EVENTS.users, 0
+        )
+        return replace(self, _pool=pool, _user_columns=Columns.of(self.user_counts))
 
     def stored_for(self, user: int | None) -> int:
         counts = self.user_counts

@@ -19,6 +19,8 @@ EVERYTHING, LIKES, SESSION, RECENT, LAST = range(5)
 FADES = (0.93, 0.75, 0.35)
 # An interaction that has faded to this share of the newest one is not followed.
 NEGLIGIBLE = 0.03
+# Only so many of the newest are weighed, which is more than a person has. All count as seen.
+MOST_EVENTS = 20_000
 _NO_ORDER = np.zeros(0, np.int64)
 _NO_RECORDS, _NO_ENTRIES = np.zeros((0, 0), np.float32), np.zeros(0, np.int32)
 
@@ -54,6 +56,8 @@ class History(NamedTuple):
         cls, profile: Profile, events: UserEvents, weighing: Weighing, scale: Scale, *, timed: bool
     ) -> "History":
         ratings = profile.items, strengths_of(profile.values, scale), profile.times
+        if len(events.items) > MOST_EVENTS:
+            events = events.since(np.partition(events.times, -MOST_EVENTS)[-MOST_EVENTS])
         # They lie in order of arrival, and no list may depend on that.
         order = np.lexsort((events.values, events.items, events.times))
         own = events.items[order], events.values[order], events.times[order]

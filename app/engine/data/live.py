@@ -97,6 +97,11 @@ class Live:
             done += taken
         return live
 
+    @property
+    def is_quick_to_tidy(self) -> bool:
+        """With a million items that takes most of a second, and a second copy of their records."""
+        return self._writer.weight <= WINDOW
+
     def tidied(self) -> "Live":
         """In order, with nothing that was deleted, and no more than the window."""
         return Live.of(self.scale, self.as_start(), self.n_items, self._writer.weight)

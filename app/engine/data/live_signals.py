@@ -87,7 +87,8 @@ class LiveSignals:
                     signals._without_flood(journal[done - 1]),
                     journal[:, book.POSITION],
                 )
-                tidy_at = tidy_at or int(positions.searchsorted(positions[done - 1], "right"))
+                if tidy_at is None and signals.overall.is_quick_to_tidy:
+                    tidy_at = int(positions.searchsorted(positions[done - 1], "right"))
             if done == tidy_at:
                 signals, tidy_at = signals._tidied(), None
             if done == len(journal):
