@@ -95,8 +95,8 @@ def test_a_pod_has_time_to_stop_and_can_write_where_the_image_does(name):
 def test_memory_is_what_the_sizing_table_gives_for_the_ratings_named(deployment):
     sizing = (ROOT / "docs/performance.md").read_text().split("\n## Sizing")[1].split("\n## ")[0]
     rows = [line.strip("| ").split(" | ") for line in sizing.splitlines() if line.startswith("| ")]
-    header = next(row for row in rows if row[0] == "memory")
-    column = header.index("with room for a reload")
+    heading = "with room for a reload"
+    column = next(row.index(heading) for row in rows if heading in row)
     resources = CONTAINERS[deployment["metadata"]["name"]]["resources"]
     memory = resources["requests"]["memory"].replace("G", " GB")
     ratings = deployment["metadata"]["annotations"]["slopeone/ratings"]
