@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= $(shell command -v python$(PYTHON_VERSION) || echo python3)
 HOST ?= 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
@@ -82,15 +83,15 @@ soak-kills:
 	$(SOAK) tests/production/test_crashes.py tests/service
 
 lock: .venv/.uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python-version $(PYTHON_VERSION) --no-header --no-annotate \
 	  pyproject.toml -o requirements.lock
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python-version $(PYTHON_VERSION) --no-header --no-annotate \
 	  pyproject.toml --group dev -c requirements.lock -o requirements-dev.lock
 
-.venv/.uv:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("slopeone needs Python 3.11 or later; name one with PYTHON=")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet 'uv>=0.9'
+.venv/.uv: .python-version
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("slopeone needs Python 3.14 or later; name one with PYTHON=")'
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install --quiet 'uv>=0.14'
 	@touch $@
 
 .venv/.runtime: requirements.lock pyproject.toml | .venv/.uv
@@ -102,6 +103,6 @@ lock: .venv/.uv
 	@touch $@
 
 .venv-peers/.installed: benchmarks/peers.txt
-	$(PYTHON) -m venv .venv-peers
+	$(PYTHON) -m venv --clear .venv-peers
 	.venv-peers/bin/pip install --quiet -r benchmarks/peers.txt
 	@touch $@

@@ -14,17 +14,25 @@ from packaging.utils import canonicalize_name
 
 from tests.support.serving import ROOT
 
+PYTHON = (ROOT / ".python-version").read_text().strip()
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-REQUIRED = {r.name: r for r in map(Requirement, PROJECT["dependencies"]) if not r.marker}
+REQUIRED = {r.name: r for r in map(Requirement, PROJECT["dependencies"])}
 
 
-@pytest.mark.parametrize("system", ["apple-darwin", "manylinux_2_28"])
-@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
-@pytest.mark.parametrize("python", ["3.11", "3.13"])
-def test_the_lock_installs_from_wheels(python, machine, system, tmp_path):
+@pytest.mark.parametrize(
+    ("python", "platform"),
+    [
+        (PYTHON, "x86_64-manylinux_2_28"),
+        (PYTHON, "aarch64-manylinux_2_28"),
+        (PYTHON, "aarch64-apple-darwin"),
+        ("3.15", "x86_64-manylinux_2_39"),
+        ("3.15", "aarch64-apple-darwin"),
+    ],
+)
+def test_the_lock_installs_from_wheels(python, platform, tmp_path):
     uv = Path(sys.executable).with_name("uv")
     command = [uv, "pip", "install", "--dry-run", "--only-binary=:all:", "--target", tmp_path]
-    command += [f"--python-version={python}", f"--python-platform={machine}-{system}"]
+    command += [f"--python-version={python}", f"--python-platform={platform}"]
     done = subprocess.run([*command, "-r", "requirements.lock"], cwd=ROOT, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.datastructures import MutableHeaders
@@ -17,8 +17,6 @@ from app.api.values import MOST_VALUES, ValueCounter
 from app.domain import limits
 from app.domain.errors import TooLarge, Unavailable
 from app.engine.model import Model
-
-T = TypeVar("T")
 
 # What all larger bodies may take together, from their first byte until they are answered.
 BODIES_BYTES = 8 * limits.BODY_BYTES
@@ -49,7 +47,7 @@ class Call(Request):
             self._body = b"".join([part async for part in self.parts(limits.BODY_BYTES)])
         return self._body
 
-    async def parse_body(self, model: TypeAdapter[T]) -> T:
+    async def parse_body[T](self, model: TypeAdapter[T]) -> T:
         """As JSON, whatever its content type."""
         body = await self.body()
         try:

@@ -62,18 +62,18 @@ class InvalidFields(InvalidInput):
         self.problems = problems
 
     @classmethod
-    def at(cls, location: Location, message: str) -> "InvalidFields":
+    def at(cls, location: Location, message: str) -> InvalidFields:
         return cls([{"loc": list(location), "msg": message, "type": "value_error"}])
 
     @classmethod
-    def of(cls, error: ValidationError, *part: str) -> "InvalidFields":
+    def of(cls, error: ValidationError, *part: str) -> InvalidFields:
         if (count := error.error_count()) > MOST_PROBLEMS_READ:
             return cls.at(part, f"{count:,} fields are wrong or unknown; check it against /docs")
         found = error.errors(include_url=False, include_input=False, include_context=False)
         return cls.among(found, *part)
 
     @classmethod
-    def among(cls, found: Sequence[Mapping[str, Any]], *part: str) -> "InvalidFields":
+    def among(cls, found: Sequence[Mapping[str, Any]], *part: str) -> InvalidFields:
         return cls(
             [
                 {

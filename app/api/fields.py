@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -17,7 +17,6 @@ from pydantic import (
     WithJsonSchema,
 )
 from pydantic_core import CoreSchema, core_schema
-from typing_extensions import TypeAliasType, TypedDict
 
 from app.api.errors import MANY, ONE
 from app.domain import limits
@@ -27,8 +26,6 @@ from app.domain.ids import CONTROL_CHARACTERS, ID_RULE
 from app.domain.times import parse_date, parse_time
 from app.engine.algorithms import ALGORITHM_TABLE
 from app.engine.predictions import ALGORITHMS
-
-Row = TypeVar("Row")
 
 CLOSED = ConfigDict(extra="forbid")
 _PRINTABLE = f"^[^{CONTROL_CHARACTERS}]*$"
@@ -102,6 +99,8 @@ Category = Annotated[
 ]
 Categories = Annotated[list[Category], Field(max_length=limits.CATEGORIES_PER_ITEM)]
 Ids = Annotated[list[Id], Field(max_length=limits.BATCH_ROWS, fail_fast=True)]
+# With a `type` statement, this would become a schema of its own in generated clients.
+Row = TypeVar("Row")
 OneOrMany = Annotated[
     Annotated[Row, Tag(ONE)]
     | Annotated[list[Row], Field(max_length=limits.BATCH_ROWS, fail_fast=True), Tag(MANY)],
@@ -116,14 +115,11 @@ def _among(names: Collection[str], name: str) -> str:
 
 
 # An alias with a name becomes one shared type in generated clients.
-Algorithm = TypeAliasType(
-    "Algorithm",
-    Annotated[
-        str,
-        AfterValidator(partial(_among, ALGORITHMS)),
-        WithJsonSchema({"type": "string", "enum": list(ALGORITHMS)}),
-    ],
-)
+type Algorithm = Annotated[
+    str,
+    AfterValidator(partial(_among, ALGORITHMS)),
+    WithJsonSchema({"type": "string", "enum": list(ALGORITHMS)}),
+]
 # A placement may also name one of the lists that are the same for everyone.
 AnyAlgorithm = Annotated[
     str,

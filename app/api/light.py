@@ -6,7 +6,7 @@ route's function takes `call`, its path ids, and optionally `query` and `body`.
 
 from collections.abc import Callable, Coroutine
 from functools import lru_cache
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import orjson
 from fastapi import Response
@@ -15,13 +15,11 @@ from pydantic import TypeAdapter
 from app.api.call import Call
 from app.api.queries import QueryReader
 
-Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
-
 USUAL_QUERY_BYTES = 256
 _HOT: set[Callable[..., Any]] = set()
 
 
-def hot(endpoint: Endpoint) -> Endpoint:
+def hot[Endpoint: Callable[..., Any]](endpoint: Endpoint) -> Endpoint:
     """With a dependency from anywhere, the route gets FastAPI's handler all the same."""
     _HOT.add(endpoint)
     return endpoint

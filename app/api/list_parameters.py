@@ -1,10 +1,9 @@
 """The parameters of a list, as a query, a body or a placement gives them."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypedDict
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator, with_config
-from typing_extensions import TypedDict
 
 from app.api.fields import (
     CLOSED,

@@ -9,7 +9,7 @@ from pydantic import Field
 from app.api.errors import InvalidFields
 from app.api.fields import Read
 from app.domain import limits
-from app.engine.directory import Tie, Window
+from app.engine.directory import Window
 
 
 def bad_cursor() -> InvalidFields:
@@ -38,7 +38,7 @@ class Ranked(Read):
     offset: int = Field(0, ge=0, lt=2**31)
     cursor: str | None = Field(None, description="The `next_cursor` of the page before.")
 
-    def window(self, kind: type[Tie]) -> Window[Tie]:
+    def window[Tie: (int, str)](self, kind: type[Tie]) -> Window[Tie]:
         if not self.cursor:
             return Window(self.limit, self.offset)
         with suppress(ValueError, TypeError):
@@ -48,5 +48,5 @@ class Ranked(Read):
         raise bad_cursor()
 
 
-def cursor_after(last: tuple[int, Tie] | None) -> str | None:
+def cursor_after(last: tuple[int, int | str] | None) -> str | None:
     return orjson.dumps(last).hex() if last else None

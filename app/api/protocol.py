@@ -72,7 +72,7 @@ def _most_connections() -> int:
 
 class BoundedProtocol(HttpToolsProtocol):
     # All connections of the process. First is the one that has made no progress for longest.
-    _open: ClassVar[OrderedDict["BoundedProtocol", None]] = OrderedDict()
+    _open: ClassVar[OrderedDict[BoundedProtocol, None]] = OrderedDict()
     # Received since the parser last handed something on. No key has been checked for these.
     _held = 0
     # Of the body, since the deadline was set.
@@ -94,12 +94,11 @@ class BoundedProtocol(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._open.pop(self, None)
         self._clear_deadline()
-        self._unset_keepalive_if_required()  # After a reset, uvicorn leaves that timer running.
         for cycle in self._earlier:
             cycle.disconnected = True
         HttpToolsProtocol.connection_lost(self, exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._held += len(data)
         # Even a blank line, which starts no request, stops uvicorn's timer for idle connections.
         self._is_owed_more = True

@@ -112,7 +112,7 @@ class _LazyApp:
             self._app = app
             yield
 
-    def _load(self) -> "FastAPI":
+    def _load(self) -> FastAPI:
         from app.service import compiling
 
         compiling.begin()

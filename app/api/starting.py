@@ -7,15 +7,12 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
-from typing import TypeVar
 
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from app.service import memory
 from app.service.logs import event
-
-T = TypeVar("T")
 
 # Most starts are over by then, so a request that comes just too early still gets its answer.
 PATIENCE_SECONDS = 5
@@ -51,7 +48,7 @@ class Start:
                 entering.cancel()
                 await asyncio.wait([entering])
 
-    async def step(self, waiting_for: str, work: Callable[[], T]) -> T:
+    async def step[T](self, waiting_for: str, work: Callable[[], T]) -> T:
         """In a thread that a stop need not wait for, as it must for one of a pool."""
 
         def run() -> None:

@@ -163,7 +163,7 @@ def _target(path: Path, asked: Form | None) -> Iterator[tuple[BinaryIO, Form]]:
         yield out, form
 
 
-def _print_summary(name: str, summary: "Summary") -> None:
+def _print_summary(name: str, summary: Summary) -> None:
     print(
         f"{name.capitalize()}: {summary.read:,} read, {summary.stored:,} stored, "
         f"{summary.unchanged:,} unchanged, {summary.repeated:,} repeated, {summary.stale:,} stale, "

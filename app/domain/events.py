@@ -80,7 +80,7 @@ class EventRows:
         types: ArrayLike,
         times: ArrayLike,
         orders: ArrayLike = NO_ORDER,
-    ) -> "EventRows":
+    ) -> EventRows:
         users, items, types, times, orders = np.broadcast_arrays(users, items, types, times, orders)
         return cls(
             np.array(users, np.int32),
@@ -91,14 +91,14 @@ class EventRows:
         )
 
     @classmethod
-    def from_table(cls, table: Sequence[Sequence[int]] | Int64s) -> "EventRows":
+    def from_table(cls, table: Sequence[Sequence[int]] | Int64s) -> EventRows:
         """From rows of (user, item, type, time, order)."""
         users, items, types, times, orders = np.asarray(table, np.int64).reshape(-1, 5).T
         keys = users.astype(np.int32), items.astype(np.int32), types.astype(np.int32)
         return cls(*keys, times.copy(), orders.copy())
 
     @classmethod
-    def joined(cls, parts: Iterable["EventRows"]) -> "EventRows":
+    def joined(cls, parts: Iterable[EventRows]) -> EventRows:
         columns = zip(*(part.columns for part in (NO_EVENTS, *parts)), strict=True)
         return cls(*(np.concatenate(column) for column in columns))
 
@@ -109,7 +109,7 @@ class EventRows:
     def pairs(self) -> Int64s:
         return pairs_of(self.users, self.items)
 
-    def __getitem__(self, chosen: Bools | Int32s | Int64s | slice) -> "EventRows":
+    def __getitem__(self, chosen: Bools | Int32s | Int64s | slice) -> EventRows:
         users, items, types, times, orders = self.columns
         return EventRows(users[chosen], items[chosen], types[chosen], times[chosen], orders[chosen])
 

@@ -34,17 +34,17 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class Not:
-    parts: tuple["Node"]
+    parts: tuple[Node]
 
 
 @dataclass(frozen=True, slots=True)
 class And:
-    parts: tuple["Node", ...]
+    parts: tuple[Node, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Or:
-    parts: tuple["Node", ...]
+    parts: tuple[Node, ...]
 
 
 Node = Comparison | Not | And | Or

@@ -1,13 +1,10 @@
 """Catalogue entries."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 from app.domain.attributes import AttributeChanges, Value, packed, unpacked
 from app.domain.errors import InvalidInput
 from app.domain.times import NO_TIME
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +19,7 @@ class ItemUpdate:
     published_at: int | None = None
     attributes: AttributeChanges | None = None
 
-    def followed_by(self, later: "ItemUpdate") -> "ItemUpdate":
+    def followed_by(self, later: ItemUpdate) -> ItemUpdate:
         """One update that does what both do."""
         return ItemUpdate(
             self.item_id,
@@ -62,7 +59,7 @@ class ItemRecord:
     def attributes(self) -> dict[str, Value]:
         return unpacked(self.attributes_json)
 
-    def updated(self, update: ItemUpdate) -> "ItemRecord":
+    def updated(self, update: ItemUpdate) -> ItemRecord:
         return ItemRecord(
             self.key,
             self.item_id,
@@ -96,5 +93,5 @@ class ItemRecord:
             raise InvalidInput(f"item {self.item_id!r}, with what it has: {error}") from None
 
 
-def _newer(old: T, new: T | None) -> T:
+def _newer[T](old: T, new: T | None) -> T:
     return old if new is None else new

@@ -66,5 +66,5 @@ def _signature(key: str, content: bytes) -> bytes:
 
 
 @lru_cache(maxsize=4)
-def _keyed(key: str) -> "hashlib.blake2s":
+def _keyed(key: str) -> hashlib.blake2s:
     return hashlib.blake2s(key=bytes.fromhex(key), digest_size=_SIGNATURE_BYTES)

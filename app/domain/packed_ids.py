@@ -17,7 +17,7 @@ class IdPage(NamedTuple):
     text: bytes
 
     @classmethod
-    def of(cls, pairs: Iterable[Sequence[Any]]) -> "IdPage":
+    def of(cls, pairs: Iterable[Sequence[Any]]) -> IdPage:
         """From at least one (key, id or None)."""
         keys, ids = zip(*sorted(pairs, key=itemgetter(0)), strict=True)
         return cls(np.array(keys, np.int32), "\n".join([name or "" for name in ids]).encode())

@@ -38,7 +38,7 @@ class Participant:
     merged: tuple[int, int] | None = None
 
     @classmethod
-    def parse(cls, document: str) -> "Participant":
+    def parse(cls, document: str) -> Participant:
         exposures, reached, merged = orjson.loads(document)
         by_key = {(row[0], row[1]): FirstExposure(*row[2:]) for row in exposures}
         return cls(by_key, reached, merged and tuple(merged))
@@ -65,9 +65,7 @@ class Participant:
             if key in running:
                 self._convert(key, counts)
 
-    def absorb(
-        self, guest: "Participant", running: Container[ExperimentKey], counts: Counts
-    ) -> None:
+    def absorb(self, guest: Participant, running: Container[ExperimentKey], counts: Counts) -> None:
         """The two count once, in the variant that either was served first."""
         for key, first in guest.exposures.items():
             _count(key, first, -1, counts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,9 +29,6 @@ class Columnar(Protocol):
     def __len__(self) -> int: ...
 
 
-Rows = TypeVar("Rows", bound=Columnar)
-
-
 @dataclass(frozen=True, slots=True)
 class RatingRows:
     """Users and items are keys, values thousandths or ABSENT, times microseconds or NO_TIME."""
@@ -44,7 +41,7 @@ class RatingRows:
     @classmethod
     def of(
         cls, users: ArrayLike, items: ArrayLike, values: ArrayLike, times: ArrayLike
-    ) -> "RatingRows":
+    ) -> RatingRows:
         return cls(
             np.ascontiguousarray(users, np.int32),
             np.ascontiguousarray(items, np.int32),
@@ -53,13 +50,13 @@ class RatingRows:
         )
 
     @classmethod
-    def from_table(cls, table: Sequence[Sequence[int]] | Int64s) -> "RatingRows":
+    def from_table(cls, table: Sequence[Sequence[int]] | Int64s) -> RatingRows:
         """From rows of (user, item, value, time)."""
         wide = np.asarray(table, np.int64).reshape(-1, 4)
         return cls.of(wide[:, 0], wide[:, 1], wide[:, 2], wide[:, 3])
 
     @classmethod
-    def joined(cls, parts: Iterable["RatingRows"]) -> "RatingRows":
+    def joined(cls, parts: Iterable[RatingRows]) -> RatingRows:
         columns = zip(*(part.columns for part in (NO_ROWS, *parts)), strict=True)
         return cls.of(*(np.concatenate(column) for column in columns))
 
@@ -75,7 +72,7 @@ class RatingRows:
     def pairs(self) -> Int64s:
         return pairs_of(self.users, self.items)
 
-    def __getitem__(self, chosen: Bools | Int32s | Int64s | slice) -> "RatingRows":
+    def __getitem__(self, chosen: Bools | Int32s | Int64s | slice) -> RatingRows:
         users, items, values, times = self.columns
         return RatingRows.of(users[chosen], items[chosen], values[chosen], times[chosen])
 

@@ -23,7 +23,7 @@ class Scale:
     high: int
 
     @classmethod
-    def between(cls, minimum: float, maximum: float) -> "Scale":
+    def between(cls, minimum: float, maximum: float) -> Scale:
         bound = limits.SCALE_BOUND
         if -bound <= minimum < maximum <= bound:
             scale = cls(to_thousandths(minimum), to_thousandths(maximum))

@@ -21,7 +21,7 @@ def scratch(parent: Path, prefix: str) -> Iterator[Path]:
             # Until it is locked, another process can take it for abandoned.
             try:
                 stack.enter_context(_locked(folder))
-            except (BlockingIOError, FileNotFoundError):
+            except BlockingIOError, FileNotFoundError:
                 continue
             except OSError:
                 pass  # This file system cannot lock a folder, so nobody will remove it either.

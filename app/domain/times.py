@@ -64,7 +64,7 @@ def _parse(value: object) -> float:
 def _parse_rfc_3339(text: str) -> int:
     try:
         return since_epoch(datetime.fromisoformat(text.upper()))
-    except (ValueError, TypeError):  # TypeError: it has no zone
+    except ValueError, TypeError:  # TypeError: it has no zone
         hint = "; in an address, write + as %2B" if " " in text[19:] else ""
         raise InvalidInput(f"not a time; {_FORMS}{hint}") from None
 

@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections import Counter
+from typing import TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from app.domain import times
 from app.domain.arrays import Int32s

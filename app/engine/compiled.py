@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, ParamSpec, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 import numba
 import numpy as np
@@ -17,9 +17,6 @@ from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
 from app.engine.kernel_cache import KernelCache, target_cpu_family
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 _ROOT = Path(__file__).parents[2]
 # The one form of import that the engine uses. Parsing every file would slow each start.
@@ -81,12 +78,12 @@ class Kernel(_Cached):
         return self._callee._numba_type_
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile a serial loop that releases the GIL. It checks no bounds and no zero divisors."""
     return cast(Callable[P, R], Kernel(function))
 
 
-def vectorised(compiled: Callable[P, R]) -> Callable[P, R]:
+def vectorised[**P, R](compiled: Callable[P, R]) -> Callable[P, R]:
     """Let a kernel add floats in any order, which a sum needs in order to use SIMD."""
     cast(Any, compiled).targetoptions["fastmath"] = {"reassoc", "contract", "nsz", "arcp"}
     return compiled

@@ -1,10 +1,9 @@
 """Going through all users, items or categories: the largest count first."""
 
 from bisect import bisect_right
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from app.domain.arrays import Bools, Int32s
 from app.engine.browsing import Item, describe
@@ -12,9 +11,6 @@ from app.engine.data.columns import padded
 from app.engine.data.search_texts import matching
 from app.engine.model import Model
 from app.engine.selection import best
-
-Row = TypeVar("Row")
-Tie = TypeVar("Tie", int, str)
 
 
 class User(TypedDict):
@@ -29,7 +25,7 @@ class Category(TypedDict):
     hidden: int
 
 
-class Window(NamedTuple, Generic[Tie]):
+class Window[Tie: (int, str)](NamedTuple):
     """`after` is the count of the last row before, and what orders it among equals."""
 
     limit: int
@@ -37,7 +33,7 @@ class Window(NamedTuple, Generic[Tie]):
     after: tuple[int, Tie] | None = None
 
 
-class Rows(NamedTuple, Generic[Row, Tie]):
+class Rows[Row, Tie: (int, str)](NamedTuple):
     """`last` is the next window's `after`, if there are more."""
 
     rows: list[Row]

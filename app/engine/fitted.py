@@ -92,7 +92,7 @@ class Fitted:
     new_item_ranker: Ranker | None = None
 
     @classmethod
-    def empty(cls) -> "Fitted":
+    def empty(cls) -> Fitted:
         return cls(dict.fromkeys(SOURCES, NO_NEIGHBOURS), Factors.empty(), NextItem.empty())
 
     @property
@@ -155,7 +155,7 @@ class Fitted:
         return arrays | {"facts": np.frombuffer(orjson.dumps(facts), np.uint8)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Fitted":
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Fitted:
         def part(name: str, kind: Any) -> Any:
             if f"{name}.{kind._fields[0]}" not in arrays:
                 return None

@@ -1,7 +1,7 @@
 """Two tricks for the innermost loops of a list."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
@@ -9,14 +9,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-P = ParamSpec("P")
-R = TypeVar("R")
-
 # Of an array of 4-byte numbers, in one cache line.
 LINE = 16
 
 
-def borrowing(compiled: Callable[P, R]) -> Callable[P, R]:
+def borrowing[**P, R](compiled: Callable[P, R]) -> Callable[P, R]:
     """For a kernel that makes and returns no array: it then counts no references to any.
 
     Each count is an atomic instruction, which costs more than a small kernel's own work.

@@ -60,14 +60,14 @@ class Model:
     recalled: tuple[int, UserEvents] | None = None
 
     @classmethod
-    def load(cls, everything: Changes, tables: Tables) -> "Model":
+    def load(cls, everything: Changes, tables: Tables) -> Model:
         """With no fit, from the whole content of a database, which has no deleted ratings."""
         return cls.without_signals(everything, tables).restarted()
 
     @classmethod
     def without_signals(
         cls, everything: Changes, tables: Tables, events: Events | None = None
-    ) -> "Model":
+    ) -> Model:
         """The same, to be `refitted` or `restarted`. `events` replace those in `everything`."""
         users, scale, fitted = UserIds(), everything.scale, Fitted.empty()
         users.learn(everything.users)
@@ -89,7 +89,7 @@ class Model:
             placements_after({}, everything.placements),
         )
 
-    def after(self, changes: Changes) -> "Model":
+    def after(self, changes: Changes) -> Model:
         self.users.learn(changes.users)
         catalogue = self.catalogue.updated(changes.items)
         rows = changes.ratings
@@ -125,13 +125,13 @@ class Model:
         )
         return model if changes.scale == self.scale else model.restarted()
 
-    def within_room(self, recent: Iterable[int] = ()) -> "Model":
+    def within_room(self, recent: Iterable[int] = ()) -> Model:
         """`recent` users' histories are the last to leave the memory, and the last of them most."""
         if self.events.held <= self.events.room:
             return self
         return replace(self, events=self.events.with_room(np.array(list(recent)[::-1], np.int32)))
 
-    def for_a_refresh(self) -> "Model":
+    def for_a_refresh(self) -> Model:
         """Without what a refresh does not read, and would only keep from being freed."""
         start = LiveStart(self.scale, {ANY_TYPE: EMPTY})
         signals = LiveSignals.of(start, EMPTY.totals, 0)
@@ -141,7 +141,7 @@ class Model:
         """For a fit. If the text's tables are stale, this reads the whole catalogue."""
         return self.texts.refreshed(self.catalogue)
 
-    def restarted(self) -> "Model":
+    def restarted(self) -> Model:
         """With live signals of its own making, until a refresh brings the shared ones."""
         signals = self._started(LiveStart.of(self.ratings, self.events, self.scale), self.size)
         return replace(self, signals=signals, fitted_at=-1)
@@ -165,7 +165,7 @@ class Model:
         """Other signals than its own, after a step that it has made."""
         return signals.after(step, self.events.type_names, self.ratings.n_items)
 
-    def refitted(self, refresh: Refresh, signals: LiveSignals | None = None) -> "Model":
+    def refitted(self, refresh: Refresh, signals: LiveSignals | None = None) -> Model:
         """A refresh of an earlier position needs `signals` that have come to this one."""
         return replace(
             self,

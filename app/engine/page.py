@@ -99,7 +99,7 @@ class Page:
         # The ids of candidates that have no key, by their place.
         self.strangers: dict[int, str] = {}
 
-    def another(self, rules: Filter, depth: int) -> "Page":
+    def another(self, rules: Filter, depth: int) -> Page:
         """An empty one for the same request."""
         other = copy(self)
         other._first_filter = rules

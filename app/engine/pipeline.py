@@ -4,10 +4,9 @@
 with the page, so every stage applies it before its cut.
 """
 
-from typing import NotRequired
+from typing import NotRequired, TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from app.domain import times
 from app.domain.attributes import Value

@@ -1,10 +1,9 @@
 """Predicted ratings."""
 
 from collections.abc import Sequence
-from typing import Literal, cast
+from typing import Literal, TypedDict, cast
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.scale import THOUSANDTHS

@@ -1,9 +1,8 @@
 """Reasons: the user's own items that led to a listed one."""
 
-from typing import NamedTuple, NotRequired
+from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from app.domain.arrays import Floats, Int32s
 from app.domain.scale import THOUSANDTHS

@@ -28,7 +28,7 @@ class Refresh:
         return arrays | {"head": np.array([*self.mark, self.moment, self.edits], np.int64)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Refresh":
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Refresh:
         def part(prefix: str) -> dict[str, NDArray[Any]]:
             return {
                 n.removeprefix(prefix): one for n, one in arrays.items() if n.startswith(prefix)

@@ -59,7 +59,7 @@ class Engine:
         self._costs = {ALGORITHM_TABLE[name].cost for name in algorithms}
 
     @classmethod
-    def of(cls, split: Split, algorithms: Sequence[str], n_items: int = 0) -> "Engine":
+    def of(cls, split: Split, algorithms: Sequence[str], n_items: int = 0) -> Engine:
         """It knows at least `n_items` items."""
         known = Changes(_MARK, split.scale, items=dict(split.catalogue), ratings=split.train)
         return cls(known, (split.shape[0], max(split.shape[1], n_items)), algorithms)
@@ -72,7 +72,7 @@ class Engine:
         shape: tuple[int, int],
         catalogue: Items = NO_ITEMS,
         room: int = UNBOUNDED,
-    ) -> "Engine":
+    ) -> Engine:
         known = Changes(_MARK, DEFAULT_SCALE, event_types=dict(type_names), events=rows)
         known.items = dict(catalogue)
         return cls(known, shape, [AUTO], room)

@@ -36,7 +36,7 @@ class EventLog:
     split: Split
 
     @classmethod
-    def by_time(cls, rows: EventRows, type_names: Mapping[int, str]) -> "EventLog | None":
+    def by_time(cls, rows: EventRows, type_names: Mapping[int, str]) -> EventLog | None:
         numbered = RatingRows.of(rows.users, rows.items, np.arange(len(rows)), rows.times)
         if (split := splits.by_time(numbered, DEFAULT_SCALE)) is None:
             return None
@@ -45,18 +45,18 @@ class EventLog:
         )
 
     @classmethod
-    def by_pair(cls, rows: EventRows, type_names: Mapping[int, str]) -> "EventLog":
+    def by_pair(cls, rows: EventRows, type_names: Mapping[int, str]) -> EventLog:
         """With the events of a random fifth of the pairs of a user and an item hidden."""
         pairs, places = np.unique(rows.pairs(), return_inverse=True)
         lots = np.random.default_rng(splits.SEED).permutation(len(pairs))
         hidden = lots[places] % splits.FOLDS == 0
         return cls._of(rows[np.argsort(hidden, kind="stable")], type_names, int((~hidden).sum()))
 
-    def described(self, catalogue: Items) -> "EventLog":
+    def described(self, catalogue: Items) -> EventLog:
         return replace(self, split=replace(self.split, catalogue=catalogue))
 
     @classmethod
-    def _of(cls, rows: EventRows, type_names: Mapping[int, str], loaded: int) -> "EventLog":
+    def _of(cls, rows: EventRows, type_names: Mapping[int, str], loaded: int) -> EventLog:
         against = np.isin(rows.types, [key for key, name in type_names.items() if name in AGAINST])
         values = np.where(against, DEFAULT_SCALE.low, DEFAULT_SCALE.high)
         likes = RatingRows.of(rows.users, rows.items, values, rows.times)

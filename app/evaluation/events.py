@@ -75,7 +75,7 @@ def _replays(log: EventLog) -> dict[str, tuple[str, str, Question]]:
         "discovery": ("New items", f"{visits} the items new to them", log.discovery(MOST_CASES)),
         "returning": ("With seen=include", f"{visits} all their items", log.returning(MOST_CASES)),
     }
-    types = [log.type_names[key] for key in np.argsort(counts, kind="stable") if counts[key]]
+    types = [log.type_names[int(key)] for key in np.argsort(counts, kind="stable") if counts[key]]
     for goal in [name for name in types if name not in AGAINST][:-1][:MOST_GOALS]:
         title, wanted = f"With seen=include&goal={goal}", f"{visits} the items with that event"
         asked[f"goal_{goal}"] = title, wanted, log.returning(MOST_CASES, goal)

@@ -84,7 +84,7 @@ def _replayed(split: Split, starts: Int64s, most: int, wanted: Bools | None = No
     sizes, bounds = sizes[loaded:], np.append(starts, len(test))
     answerable = np.logical_or.reduceat(wanted, starts) & (sizes[starts] > 0)
     steps = sample(np.flatnonzero(answerable), most)
-    spans = map(slice, bounds[steps], bounds[steps + 1])
+    spans = map(slice, bounds[steps], bounds[steps + 1], strict=True)
     answers, fed = [np.unique(test.items[span][wanted[span]]) for span in spans], starts[steps]
     refreshes = _refreshes(bounds)
     return Replay(split, measures.recall, test.users[fed], answers, fed, sizes[fed], refreshes)

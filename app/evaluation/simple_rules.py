@@ -23,7 +23,9 @@ def own_history(
     order = np.argsort(rows.users, kind="stable")
     places = rows.users[order].astype(np.int64) << 32 | order
     users, known = replay.users.astype(np.int64) << 32, len(log.split.train) + replay.fed
-    for case, span in enumerate(map(slice, *np.searchsorted(places, [users, users | known]))):
+    for case, span in enumerate(
+        map(slice, *np.searchsorted(places, [users, users | known]), strict=True)
+    ):
         own = order[span]
         faded = weights[own] * 0.5 ** ((rows.times[own[-1]] - rows.times[own]) / (days * DAY))
         items, which = np.unique(rows.items[own], return_inverse=True)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,6 @@ from app.domain.scale import Scale
 from app.domain.times import NO_TIME, SECOND
 from app.engine.data.interactions import are_liked, scale_for
 
-Key = TypeVar("Key", bound=np.generic)
 # A catalogue, by the keys that the rows use.
 Items = Mapping[int, ItemRecord]
 NO_ITEMS: Items = MappingProxyType({})
@@ -129,7 +127,7 @@ def whole_users(users: Int32s, ratings: int) -> Bools:
     return chosen[users]
 
 
-def sample(keys: NDArray[Key], most: int) -> NDArray[Key]:
+def sample[Key: np.generic](keys: NDArray[Key], most: int) -> NDArray[Key]:
     """At most so many, in their order."""
     return keys[np.sort(np.random.default_rng(SEED).permutation(len(keys))[:most])]
 

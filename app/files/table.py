@@ -45,7 +45,7 @@ class Batch(NamedTuple):
     def row(self, index: int) -> dict[str, Cell]:
         return {role: cells[index] for role, cells in self.columns.items()}
 
-    def only(self, rows: Sequence[int]) -> "Batch":
+    def only(self, rows: Sequence[int]) -> Batch:
         columns = {role: [cells[row] for row in rows] for role, cells in self.columns.items()}
         return Batch([self.lines[row] for row in rows], dict(columns), self.broken)
 

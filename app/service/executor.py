@@ -3,16 +3,12 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import ParamSpec, TypeVar
 
 from joblib import cpu_count
 
 from app.domain import limits
 from app.domain.errors import Unavailable
 from app.service.compiling import never_wait
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 # Each running read holds rows as long as the catalogue, so memory must not follow a large host.
 MOST_THREADS = 8
@@ -23,7 +19,7 @@ class BoundedExecutor:
         self._name, self._places, self._taken = name, places, 0
         self._pool = ThreadPoolExecutor(threads, name, initializer=never_wait)
 
-    async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    async def run[**P, T](self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         if self._taken >= self._places:
             raise Unavailable(f"too many {self._name} are waiting; slow down and try again")
         self._taken += 1

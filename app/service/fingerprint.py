@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
+from typing import TypedDict
 
 import numpy as np
 import orjson
-from typing_extensions import TypedDict
 
 from app.domain.arrays import Bools, Int32s, Int64s
 from app.domain.events import EventRows

@@ -88,7 +88,7 @@ class Histories:
         if len(recent) > MOST_RECENT_USERS:
             recent.popitem(last=False)
 
-    def _start_reading(self, user: int, model: Model) -> "asyncio.Task[Read | None]":
+    def _start_reading(self, user: int, model: Model) -> asyncio.Task[Read | None]:
         """A user's requests share one read, which is kept even if all have given up on it.
 
         Otherwise one long history could take every thread, and never reach the memory.

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from app import files
 from app.domain.errors import BadFile, Conflict
@@ -21,9 +21,6 @@ from app.store.packing import paged
 from app.store.records.items import ITEMS, hidden_by_sync, shown_items, update_items
 from app.store.scale import set_scale
 from app.store.transaction import NothingChanged, Transaction, transaction
-
-T = TypeVar("T")
-Chunk = TypeVar("Chunk", bound=Sized)
 
 
 @dataclass(frozen=True)
@@ -180,12 +177,14 @@ def _hide_the_rest(current: Transaction, catalogue: files.Catalogue) -> int:
     return sum(update_items(current, part, by_sync=True) for part in parts)
 
 
-def _started(chunks: Iterator[T]) -> Iterator[T]:
+def _started[T](chunks: Iterator[T]) -> Iterator[T]:
     """The first chunk can take long to come, and must not do so under the write lock."""
     return chain(list(islice(chunks, 1)), chunks)
 
 
-def _counted(chunks: Iterable[Chunk], size: int, progress: Progress) -> Iterator[Chunk]:
+def _counted[Chunk: Sized](
+    chunks: Iterable[Chunk], size: int, progress: Progress
+) -> Iterator[Chunk]:
     done = 0
     for chunk in chunks:
         yield chunk

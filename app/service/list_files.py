@@ -83,5 +83,7 @@ def _write_parquet(out: BinaryIO, columns: Mapping[str, type], parts: Iterable[A
     types = {str: DataType.string(), int: DataType.int32(), float: DataType.float64()}
     kinds = [types[kind] for kind in columns.values()]
     schema = Schema([Field(name, kind) for name, kind in zip(columns, kinds, strict=True)])
-    batches = (RecordBatch(list(map(Array, part, kinds)), schema=schema) for part in parts)
+    batches = (
+        RecordBatch(list(map(Array, part, kinds, strict=True)), schema=schema) for part in parts
+    )
     write_parquet(RecordBatchReader.from_batches(schema, batches), out, compression="snappy")

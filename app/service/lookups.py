@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from app.domain.errors import Conflict
 from app.engine import browsing, directory
@@ -14,13 +13,11 @@ from app.service.site import Site
 from app.store.feed import read_feed
 from app.store.histories import NEWEST, NamedEvent, Place, history
 
-T = TypeVar("T")
-
 # Sorting so many rows, and writing out so many, takes about as long as a list does.
 QUICK_SORTED, QUICK_SHOWN = 4_000, 200
 
 
-async def _by_size(site: Site, rows: int, shown: int, work: Callable[[], T]) -> T:
+async def _by_size[T](site: Site, rows: int, shown: int, work: Callable[[], T]) -> T:
     """A thread's detour costs more than a small answer."""
     if rows <= QUICK_SORTED and min(rows, shown) <= QUICK_SHOWN:
         return work()

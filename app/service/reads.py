@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeVar
 
 from app.engine import predictions
 from app.engine.algorithms import ALGORITHM_TABLE, LATEST, Cost
@@ -14,8 +13,6 @@ from app.engine.pipeline import Entry, recommend
 from app.engine.predictions import Prediction
 from app.engine.query import ListQuery
 from app.service.site import Site
-
-T = TypeVar("T")
 
 # Up to these sizes an answer takes a millisecond or two, less than a thread's detour under load.
 QUICK_PROFILE = 3_000
@@ -69,7 +66,7 @@ async def predict(
     ).run(work)
 
 
-async def from_table(site: Site, model: Model, work: Callable[[], T]) -> T:
+async def from_table[T](site: Site, model: Model, work: Callable[[], T]) -> T:
     """For work that reads a few cells of the deviation table, if the table has them."""
     with model.tables.if_at_hand(model.ratings, 1) as at_hand:
         if at_hand:

@@ -2,15 +2,12 @@
 
 import asyncio
 import time
-from typing import TypeVar
 
 from app.domain.errors import Unavailable
 from app.service.release import release
 from app.service.routine import Routine
 from app.service.site import RELOAD_WAIT_SECONDS, Site
 from app.store import leases
-
-T = TypeVar("T")
 
 REFRESH_WAIT_SECONDS = 3_600
 # A free lease is taken within a second or two, if any instance may fit.
@@ -66,7 +63,7 @@ async def _turn_of(site: Site, routine: Routine, *needed: str) -> None:
     await _result_of(site, routine.completion(), routine.part, *needed)
 
 
-async def _result_of(site: Site, work: "asyncio.Future[T]", *needed: str) -> T:
+async def _result_of[T](site: Site, work: asyncio.Future[T], *needed: str) -> T:
     """It gives up when a needed part fails, since a frozen database raises no error."""
     while not (await asyncio.wait([work], timeout=1))[0]:
         _require(site, *needed)

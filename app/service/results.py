@@ -4,10 +4,9 @@ import asyncio
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import NotRequired, TypeVar
+from typing import NotRequired, TypedDict
 
 import orjson
-from typing_extensions import TypedDict
 
 from app.domain import times
 from app.domain.counts import CLICKS, CONVERTED, IGNORED, LISTS, USERS, Counts
@@ -21,7 +20,6 @@ from app.service.site import Site
 from app.store.records.experiments import StoredExperiment
 from app.store.results import all_traffic, placement_counts
 
-T = TypeVar("T")
 # For each day, each measure's count.
 Days = dict[int, Counter[str]]
 
@@ -122,7 +120,7 @@ async def placement_results(
     return results
 
 
-async def _read(site: Site, work: Callable[[], T]) -> T:
+async def _read[T](site: Site, work: Callable[[], T]) -> T:
     site.health.require_database()
     await asyncio.wait([site.tally.flusher.completion()], timeout=FLUSH_WAIT_SECONDS)
     return await site.executors.database_reads.run(work)

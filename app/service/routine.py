@@ -43,7 +43,7 @@ class Routine:
         self.wake()
         return future
 
-    def completion(self) -> "asyncio.Future[None]":
+    def completion(self) -> asyncio.Future[None]:
         """`request` for the event loop. Waiters share one future, so none may cancel it."""
         future = self.request()
         if self._wrapped is None or self._wrapped[0] is not future:

@@ -16,7 +16,7 @@ from app.domain.cache import unwritable
 from app.domain.changes import Changes, LogPosition
 from app.domain.errors import Unavailable
 from app.domain.events import NO_EVENTS, EventRows
-from app.domain.rows import NO_ROWS, Columnar, Rows
+from app.domain.rows import NO_ROWS, Columnar
 from app.domain.scratch import scratch
 from app.engine.data.events import UNBOUNDED, Counts, Events
 from app.engine.model import Model
@@ -135,7 +135,7 @@ def _write_rows(archive: ZipFile, kind: str, chunks: Iterable[Columnar]) -> None
             _write(archive, f"{kind}.{place}/{number}", column)
 
 
-def _read_rows(archive: ZipFile, kind: str, empty: Rows) -> Rows:
+def _read_rows[Rows: Columnar](archive: ZipFile, kind: str, empty: Rows) -> Rows:
     columns = (
         np.concatenate([none, *_read_all(archive, f"{kind}.{place}").values()])
         for place, none in enumerate(empty.columns)

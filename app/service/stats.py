@@ -1,8 +1,6 @@
 """The service's account of itself."""
 
-from typing import Literal
-
-from typing_extensions import TypedDict
+from typing import Literal, TypedDict
 
 from app import __version__
 from app.domain import times

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 from app.domain import limits
 from app.domain.errors import Conflict, InvalidInput, Unavailable
@@ -25,8 +25,6 @@ from app.store.records.ratings import RATINGS, Outcome, Rating, rate
 from app.store.scale import check_scale
 from app.store.transaction import Transaction, transaction
 
-T = TypeVar("T")
-
 # Long enough to sit out a frozen instance or the merge of a million imported rows.
 PATIENCE_SECONDS = 15
 # After a failure, an empty transaction this often finds out whether writing works again.
@@ -40,7 +38,7 @@ class _Job:
     ratings: Sequence[Rating]
     action: Callable[[Transaction], Any] | None
     rows: int
-    answer: "asyncio.Future[tuple[Any, int]]"
+    answer: asyncio.Future[tuple[Any, int]]
     deadline: float
     events: Sequence[Event] | None = None
     # For the ratings or events that came with one.
@@ -82,7 +80,7 @@ class Writer:
     ) -> tuple[Recorded, int]:
         return await self._submit((), None, max(len(events), 1), events, list_ids)
 
-    async def run(self, action: Callable[[Transaction], T], rows: int = 1) -> tuple[T, int]:
+    async def run[T](self, action: Callable[[Transaction], T], rows: int = 1) -> tuple[T, int]:
         """An action may refuse with InvalidInput or Conflict, having stored no more than ids."""
         return await self._submit((), action, max(rows, 1))
 

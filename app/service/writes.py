@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress
-from typing import TypeVar
 
 import orjson
 
@@ -17,8 +16,6 @@ from app.store.recording import Recorded
 from app.store.records import dismissals, items, placements, ratings
 from app.store.records.ratings import Deletion, Outcome, Rating
 from app.store.transaction import Transaction
-
-T = TypeVar("T")
 
 
 async def rate(
@@ -113,6 +110,6 @@ async def delete_placement(site: Site, name: str) -> tuple[bool, int]:
     return await _run(site, lambda t: placements.delete_placement(t, name))
 
 
-async def _run(site: Site, action: Callable[[Transaction], T], rows: int = 1) -> tuple[T, int]:
+async def _run[T](site: Site, action: Callable[[Transaction], T], rows: int = 1) -> tuple[T, int]:
     await site.model()
     return await site.writer.run(action, rows)

@@ -39,7 +39,7 @@ def poll(database: Database) -> tuple[LogPosition, int]:
 
 
 @contextmanager
-def read_feed(database: Database) -> Iterator["Feed"]:
+def read_feed(database: Database) -> Iterator[Feed]:
     with database.read() as session:
         yield Feed(session)
 

@@ -64,7 +64,7 @@ class Kind:
     # Puts rows into the changes that the engine follows. None where only the store needs them.
     learn: Callable[[Changes, Iterable[Page]], None] | None
     # Stores a guest's rows, which already have the key of the user whom they join.
-    merge: Callable[["Transaction", Page], object] | None = None
+    merge: Callable[[Transaction, Page], object] | None = None
     # False of a row that only remembers a deletion.
     live: ColumnElement[bool] = field(default_factory=true)
     # Whether a user may have only RATINGS_PER_USER live rows, each for another item.

@@ -24,7 +24,7 @@ def database_at(address: str, schema: str | None = None) -> Database:
     """Not yet connected. Errors never quote the address, which may hold a password."""
     try:
         url = _with_several_hosts(address) if _SEVERAL_HOSTS.match(address) else make_url(address)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     if url and url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         if schema:

@@ -6,7 +6,7 @@ than the row. A value may hold 1 GB at most, so callers never put more than a pa
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from sqlalchemy import (
@@ -30,7 +30,6 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 from app.domain.rows import ABSENT
 
-T = TypeVar("T")
 Query = Select[*tuple[Any, ...]]
 
 # An id takes 1 KB at most.
@@ -159,7 +158,7 @@ def as_json(values: object) -> str:
     return orjson.dumps(values).decode()
 
 
-def paged(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+def paged[T](values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (values[first : first + size] for first in range(0, len(values), size))
 
 

@@ -68,7 +68,7 @@ class Session(ABC):
         return nullcontext()
 
 
-def replacing(insert: "postgresql.Insert | sqlite.Insert") -> Insert:
+def replacing(insert: postgresql.Insert | sqlite.Insert) -> Insert:
     key = insert.table.primary_key
     rest = {new.name: new for new in insert.excluded if not insert.table.c[new.name].primary_key}
     return insert.on_conflict_do_update(index_elements=list(key), set_=rest)

@@ -43,7 +43,7 @@ class NothingChanged(Exception):
 
 
 @contextmanager
-def transaction(database: Database, *, remember: bool = False) -> Iterator["Transaction"]:
+def transaction(database: Database, *, remember: bool = False) -> Iterator[Transaction]:
     """With `remember` it keeps what it writes, so that this process need not read that back."""
     with suppress(NothingChanged), database.write() as session:
         site = session.watermark(_NEXT_POSITION, new_token=secrets.randbits(62))
@@ -59,7 +59,7 @@ def transaction(database: Database, *, remember: bool = False) -> Iterator["Tran
 
 
 @contextmanager
-def unannounced(database: Database) -> Iterator["Transaction"]:
+def unannounced(database: Database) -> Iterator[Transaction]:
     """For rows that nobody follows. It holds the counter but leaves it, so no instance wakes."""
     with database.write() as session:
         yield Transaction(session, session.watermark(_SAME_POSITION), remember=False)

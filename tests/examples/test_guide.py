@@ -47,7 +47,7 @@ def test_generated_client_calls_the_service_and_catches_a_misspelt_field(
 ):
     source, misspelling = CLIENTS[language]
     if language == "typescript":
-        require(shutil.which("npm"), "npm is not installed; get it with `apt-get install npm`")
+        require(shutil.which("npm"), "npm is not installed; it comes with Node.js 26")
     else:
         uv = shutil.which("uv") or shutil.which("uv", path=Path(sys.executable).parent)
         require(uv, "uv is not installed; get it with `pip install uv`")

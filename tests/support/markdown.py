@@ -131,6 +131,6 @@ def _same_shape(shown, real):
         return same_fields and all(_same_shape(shown[name], real[name]) for name in shown)
     if isinstance(shown, list):
         enough = isinstance(real, list) and len(real) >= len(shown)
-        return enough and all(map(_same_shape, shown, real))
+        return enough and all(map(_same_shape, shown, real, strict=True))
     kinds = {type(shown), type(real)}
     return len(kinds) == 1 or kinds == {int, float} or shown == ELLIPSIS

@@ -1,10 +1,9 @@
 """Items: their entries, hiding, search and deletion."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Body, Query, Response
 from pydantic import Field, StrictBool, with_config
-from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call

@@ -1,11 +1,10 @@
 """Posting, reading and forgetting events."""
 
 import struct
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 from fastapi import APIRouter, Body, Query
 from pydantic import Field, with_config
-from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call
@@ -75,7 +74,7 @@ class History(Paged):
     def before(self) -> tuple[int, ...] | None:
         try:
             return _CURSOR.unpack(bytes.fromhex(self.cursor)) if self.cursor else None
-        except (ValueError, struct.error):
+        except ValueError, struct.error:
             raise bad_cursor() from None
 
 

@@ -1,10 +1,9 @@
 """Recommendations, similar items, what goes together, popular, trending and latest."""
 
 from functools import lru_cache
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 from fastapi import APIRouter, Query
-from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call

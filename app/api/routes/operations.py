@@ -1,11 +1,10 @@
 """Health, statistics, metrics and administration."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 from fastapi import APIRouter, Query
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.responses import Response
-from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call

@@ -1,10 +1,9 @@
 """Placements: a list's parameters, stored under a name."""
 
-from typing import Annotated, Any, NotRequired, Self
+from typing import Annotated, Any, NotRequired, Self, TypedDict
 
 from fastapi import APIRouter, Body, Query, Response
 from pydantic import Field, model_validator
-from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call

@@ -1,11 +1,10 @@
 """Predicted ratings, and the deviations behind them."""
 
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Query
 from pydantic import Field, with_config
-from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call

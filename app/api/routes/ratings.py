@@ -1,10 +1,9 @@
 """Posting, reading and deleting ratings."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 from fastapi import APIRouter, Body, Query
 from pydantic import Field, with_config
-from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call

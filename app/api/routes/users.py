@@ -1,10 +1,9 @@
 """Erasing and merging users, and their dismissals."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Query
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from app.api.access import Access
 from app.api.call import Call

@@ -42,7 +42,7 @@ class Activity(NamedTuple):
     flood_limit: int
 
     @classmethod
-    def of(cls, ratings: Ratings, events: Events, scale: Scale, flood_limit: int) -> "Activity":
+    def of(cls, ratings: Ratings, events: Events, scale: Scale, flood_limit: int) -> Activity:
         strengths = priors(events.type_names).strengths
         return cls(ratings.by_user, events.by_user, strengths, scale.low, scale.high, flood_limit)
 

@@ -73,7 +73,7 @@ class Column:
             values = [self.codes.get(text, 0) for text in values]
         self.entries.append(rows, values)
 
-    def only(self, live: Bools, renumbered: Int32s) -> "Column":
+    def only(self, live: Bools, renumbered: Int32s) -> Column:
         rows, values = self.between(0, len(live))
         rows, values = renumbered[rows[live[rows]]], values[live[rows]]
         if values.dtype != np.int32:
@@ -115,7 +115,7 @@ class Attributes:
 
     log: Log = field(default_factory=Log)
     length: int = 1
-    counts: "HashTrieMap[Heading, int]" = field(default_factory=HashTrieMap)
+    counts: HashTrieMap[Heading, int] = field(default_factory=HashTrieMap)
     _weight: int = 0
     _rows: Columns = field(default_factory=lambda: Columns.of(np.empty(0, np.int32)))
 
@@ -132,7 +132,7 @@ class Attributes:
 
     def updated(
         self, records: Mapping[int, ItemRecord], replaced: Sequence[ItemRecord], size: int
-    ) -> "Attributes":
+    ) -> Attributes:
         """`replaced` are the earlier records of those that had one."""
         has_successor = self.length < len(self.log.rows.arrays[0])
         if has_successor or self.log.weight > 2 * self._weight + _LEAST_WEIGHT:
@@ -157,7 +157,7 @@ class Attributes:
         weight = self._weight + added - sum(map(_weight, replaced))
         return Attributes(self.log, self.length + len(keys), counts, weight, rows)
 
-    def _tidied(self) -> "Attributes":
+    def _tidied(self) -> Attributes:
         live = np.zeros(self.length, np.bool_)
         live[self.row_of] = live[0] = True
         renumbered = live.cumsum(dtype=np.int32) - np.int32(1)

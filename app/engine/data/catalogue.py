@@ -31,7 +31,7 @@ class Catalogue:
 
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     ids: list[str] = field(default_factory=list)
-    entries: "HashTrieMap[int, ItemRecord]" = field(default_factory=HashTrieMap)
+    entries: HashTrieMap[int, ItemRecord] = field(default_factory=HashTrieMap)
     members: Members = field(default_factory=HashTrieMap)
     attributes: Attributes = field(default_factory=Attributes)
     _columns: Columns = field(default_factory=_no_items)
@@ -85,7 +85,7 @@ class Catalogue:
     def in_category(self, category: str) -> Int32s:
         return self.members.get(category, NO_KEYS)
 
-    def updated(self, records: Mapping[int, ItemRecord]) -> "Catalogue":
+    def updated(self, records: Mapping[int, ItemRecord]) -> Catalogue:
         if not records:
             return self
         size = max(len(self), max(records) + 1)

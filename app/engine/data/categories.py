@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 from rpds import HashTrieMap
@@ -10,7 +9,7 @@ from rpds import HashTrieMap
 from app.domain.arrays import Int32s
 from app.engine.data.columns import with_room
 
-Members: TypeAlias = "HashTrieMap[str, Int32s]"
+type Members = "HashTrieMap[str, Int32s]"
 
 NO_KEYS = np.empty(0, np.int32)
 # Fills the room behind a category's keys, where no version has looked yet.

@@ -31,9 +31,9 @@ class _Step:
 
     changed: Int32s
     cost_so_far: int = 0
-    following: "_Step | None" = None
+    following: _Step | None = None
 
-    def changes_until(self, later: "_Step") -> Int32s | None:
+    def changes_until(self, later: _Step) -> Int32s | None:
         parts, step = [_NO_KEYS], self
         while step is not later:
             if step.following is None:
@@ -58,11 +58,11 @@ class Columns:
     _copies: list[_Copy]
 
     @classmethod
-    def of(cls, *arrays: Array) -> "Columns":
+    def of(cls, *arrays: Array) -> Columns:
         """The arrays are of one length."""
         return cls(arrays, _Step(_NO_KEYS), [])
 
-    def edited(self, keys: Int32s, length: int) -> "Columns":
+    def edited(self, keys: Int32s, length: int) -> Columns:
         """The next version, padded with zeros. One thread at a time.
 
         The caller may write to the rows `keys`, and to no others, before any reader gets it.
@@ -80,7 +80,7 @@ class Columns:
         del copies[:-MOST_COPIES]
         return Columns(arrays, step, copies)
 
-    def differences(self, other: "Columns") -> Int32s:
+    def differences(self, other: Columns) -> Int32s:
         """The rows that may differ from those of an earlier or a later version, in order."""
         first, last = sorted((self._step, other._step), key=lambda step: step.cost_so_far)
         changed = first.changes_until(last)

@@ -14,11 +14,9 @@ _NONE = frozenset[int]()
 class Dismissals:
     """One version. A change copies the sets of the users that it touches, and no others."""
 
-    by_user: "HashTrieMap[int, frozenset[int]]" = field(default_factory=HashTrieMap)
+    by_user: HashTrieMap[int, frozenset[int]] = field(default_factory=HashTrieMap)
     # Whoever has at some time dismissed each item, for when it is deleted. Only the writer looks.
-    _by_item: dict[int, "array[int]"] = field(
-        default_factory=lambda: defaultdict(lambda: array("i"))
-    )
+    _by_item: dict[int, array[int]] = field(default_factory=lambda: defaultdict(lambda: array("i")))
 
     def of(self, user: int) -> frozenset[int]:
         return self.by_user.get(user, _NONE)
@@ -28,7 +26,7 @@ class Dismissals:
         changed: Mapping[tuple[int, int], bool],
         erased_users: Iterable[int] = (),
         deleted_items: Iterable[int] = (),
-    ) -> "Dismissals":
+    ) -> Dismissals:
         """`changed` says of each (user, item) whether it is dismissed now."""
         edits: dict[int, dict[int, bool]] = defaultdict(dict)
         for (user, item), active in changed.items():

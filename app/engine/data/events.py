@@ -55,11 +55,11 @@ class UserEvents(NamedTuple):
         named: Bools = np.array([name in names for name in self.type_names])[self.types]
         return self.items[named]
 
-    def since(self, moment: int) -> "UserEvents":
+    def since(self, moment: int) -> UserEvents:
         kept = self.times >= moment
         return UserEvents(self.items[kept], self.values[kept], self.times[kept], self.type_names)
 
-    def followed_by(self, items: Sequence[int], names: Sequence[str], start: int) -> "UserEvents":
+    def followed_by(self, items: Sequence[int], names: Sequence[str], start: int) -> UserEvents:
         """With events that are not stored. A type that the site lacks borrows a free key."""
         known = list(self.type_names)
         for name in dict.fromkeys(names).keys() - set(known):
@@ -111,7 +111,7 @@ class Events:
         shape: tuple[int, int],
         room: int = UNBOUNDED,
         counts: Counts | None = None,
-    ) -> "Events":
+    ) -> Events:
         """With the newest that have room. Without `counts`, the chunks are all that are stored."""
         users, items, types = counts or (NO_EVENTS.users, NO_EVENTS.items, NO_EVENTS.times)
         totals = Counts(
@@ -135,7 +135,7 @@ class Events:
 
     def after(
         self, changes: Changes, gone: Journal, position: int, shape: tuple[int, int]
-    ) -> "Events":
+    ) -> Events:
         """`gone` has the journal's removals, and `position` is this version's. One at a time."""
         events, rows = self, changes.events
         if changes.event_types:
@@ -152,12 +152,12 @@ class Events:
             events = events._exchanging(_NO_ENTRIES, _entries(rows), shape)
         return events
 
-    def holding(self, user: int, whole: UserEvents) -> "Events":
+    def holding(self, user: int, whole: UserEvents) -> Events:
         """With a user's whole history. One thread at a time."""
         old, new = _entries_of(user, self.of_user(user)), _entries_of(user, whole)
         return self._exchanging(old, new, (len(self.user_counts), len(self.item_counts)))
 
-    def with_room(self, recent: Int32s) -> "Events":
+    def with_room(self, recent: Int32s) -> Events:
         """The newest events stay, and the histories of the first `recent` users. It reads all."""
         recent = recent[recent < len(self.by_user.size)]
         sizes = self.by_user.size[recent]
@@ -178,7 +178,7 @@ class Events:
         pool = sparse_rows.pack_parts(parts, len(stays))
         return replace(self, by_user=pool.newest, held=held, _pool=pool)
 
-    def detached(self) -> "Events":
+    def detached(self) -> Events:
         """For a long reader: without the writer's spare copies of the arrays by user."""
         pool = Pool(
             self.by_user, Columns.of(self.by_user.start, self.by_user.size), NO_EVENTS.users, 0
@@ -244,7 +244,7 @@ class Events:
 
     def _counting(
         self, users: Int32s, items: Int32s, types: Int32s, sign: int, shape: tuple[int, int]
-    ) -> "Events":
+    ) -> Events:
         by_user = self._user_columns.edited(users, shape[0]) if len(users) else self._user_columns
         by_item, by_type = self._item_columns.edited(items, shape[1]), self.type_counts.copy()
         _tally(users, items, types, sign, Counts(by_user.arrays[0], by_item.arrays[0], by_type))
@@ -253,7 +253,7 @@ class Events:
             self.by_user, self.type_names, by_type, count, *sizes, self._pool, by_user, by_item
         )
 
-    def _without(self, gone: Journal, shape: tuple[int, int]) -> "Events":
+    def _without(self, gone: Journal, shape: tuple[int, int]) -> Events:
         """A pair loses all its events, or those with a time up to the latest that is named."""
         users = np.unique(gone[:, book.USER])
         (_, sizes, keys, values, times), at = self.by_user, places_of(self.by_user, users)
@@ -269,7 +269,7 @@ class Events:
         stays = (own.times > until) | ((own.times == NO_TIME) & (until != book.ALL_TIMES))
         return self._exchanging(own, _chosen(own, stays), shape)
 
-    def _exchanging(self, old: Entries, new: Entries, shape: tuple[int, int]) -> "Events":
+    def _exchanging(self, old: Entries, new: Entries, shape: tuple[int, int]) -> Events:
         """Both are by user. `old` has all of a pair's entries, or none."""
         changes, replaced = new, np.full(len(new.keys), ABSENT, np.int32)
         if len(old.keys):

@@ -45,7 +45,7 @@ class History(NamedTuple):
     entries: Int32s
 
     @classmethod
-    def of(cls, profile: Profile, scale: Scale, *, timed: bool) -> "History":
+    def of(cls, profile: Profile, scale: Scale, *, timed: bool) -> History:
         items, values, times, *_ = profile
         order = times.argsort(kind="stable") if timed else _NO_ORDER
         read = _read(items, values, times, order, scale.low, scale.high)
@@ -54,7 +54,7 @@ class History(NamedTuple):
     @classmethod
     def with_events(
         cls, profile: Profile, events: UserEvents, weighing: Weighing, scale: Scale, *, timed: bool
-    ) -> "History":
+    ) -> History:
         ratings = profile.items, strengths_of(profile.values, scale), profile.times
         if len(events.items) > MOST_EVENTS:
             events = events.since(np.partition(events.times, -MOST_EVENTS)[-MOST_EVENTS])

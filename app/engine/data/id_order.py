@@ -34,7 +34,7 @@ class IdOrder:
         """In order. A deleted item stays until the next renumbering."""
         return np.insert(self._settled, self._places, self._recent)
 
-    def extended(self, ids: list[str], deleted: Bools) -> "IdOrder":
+    def extended(self, ids: list[str], deleted: Bools) -> IdOrder:
         """With the keys that are new, up to the length of `deleted`."""
         if len(deleted) == len(self.ranks):
             return self

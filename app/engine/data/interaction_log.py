@@ -53,7 +53,7 @@ class InteractionLog:
     last: Int32s
 
     @classmethod
-    def of(cls, rows: InteractionRows, n_items: int, room: int = 0) -> "InteractionLog":
+    def of(cls, rows: InteractionRows, n_items: int, room: int = 0) -> InteractionLog:
         """From timed rows, oldest first, with room for so many more entries."""
         capacity = rows.size + room
         entries = Entries(
@@ -70,11 +70,11 @@ class InteractionLog:
     def state(self) -> Int64s:
         return np.array([self.length, self.steps, self.step, self.now])
 
-    def at(self, state: Int64s) -> "InteractionLog":
+    def at(self, state: Int64s) -> InteractionLog:
         length, steps, step, now = state.tolist()
         return InteractionLog(self.entries, length, steps, step, now, self.last)
 
-    def widened(self, n_items: int) -> "InteractionLog":
+    def widened(self, n_items: int) -> InteractionLog:
         """For the newest version only."""
         heads = np.full(with_room(n_items), NO_ENTRY, np.int32)
         heads[: len(self.entries.heads)] = self.entries.heads

@@ -40,7 +40,7 @@ class InteractionRows(NamedTuple):
     times: Int64s
 
     @classmethod
-    def of(cls, rows: RatingRows, scale: Scale) -> "InteractionRows":
+    def of(cls, rows: RatingRows, scale: Scale) -> InteractionRows:
         return cls(rows.users, rows.items, strengths_of(rows.values, scale), rows.times)
 
     @property
@@ -50,14 +50,14 @@ class InteractionRows(NamedTuple):
     def pairs(self) -> Int64s:
         return pairs_of(self.users, self.items)
 
-    def take(self, chosen: Bools | Int64s | slice) -> "InteractionRows":
+    def take(self, chosen: Bools | Int64s | slice) -> InteractionRows:
         users, items, strengths, times = self
         return InteractionRows(users[chosen], items[chosen], strengths[chosen], times[chosen])
 
-    def followed_by(self, later: "InteractionRows") -> "InteractionRows":
+    def followed_by(self, later: InteractionRows) -> InteractionRows:
         return InteractionRows._make(np.append(self[at], later[at]) for at in range(len(self)))
 
-    def newest(self, limit: int) -> "InteractionRows":
+    def newest(self, limit: int) -> InteractionRows:
         """At most so many of the timed ones, oldest first."""
         return self.take(self.newest_places(limit))
 
@@ -80,7 +80,7 @@ class Adjacency(NamedTuple):
     strengths: Strengths
 
     @classmethod
-    def of(cls, lists: SparseRows, scale: Scale) -> "Adjacency":
+    def of(cls, lists: SparseRows, scale: Scale) -> Adjacency:
         return cls(lists.start, lists.size, lists.keys, strengths_of(lists.values, scale))
 
 

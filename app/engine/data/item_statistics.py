@@ -50,20 +50,20 @@ class Totals(NamedTuple):
     firsts: Floats
 
     @classmethod
-    def of(cls, by_item: Adjacency) -> "Totals":
+    def of(cls, by_item: Adjacency) -> Totals:
         items = np.flatnonzero(by_item.size).astype(np.int32)
         sums = np.zeros((len(items), LIKES + 1 - COUNT))
         _add_up(by_item, items, sums)
         return cls(items, sums, np.full(len(items), UNMET))
 
     @classmethod
-    def of_rows(cls, rows: InteractionRows) -> "Totals":
+    def of_rows(cls, rows: InteractionRows) -> Totals:
         terms = None, rows.strengths, rows.strengths >= LIKED
         sums = np.column_stack([np.bincount(rows.items, term) for term in terms])
         items = np.flatnonzero(sums[:, 0]).astype(np.int32)
         return cls(items, sums[items].astype(np.float64), np.full(len(items), UNMET))
 
-    def plus(self, other: "Totals", sign: int = 1) -> "Totals":
+    def plus(self, other: Totals, sign: int = 1) -> Totals:
         """With its own first steps."""
         if not len(other.items):
             return self
@@ -74,7 +74,7 @@ class Totals(NamedTuple):
         sums[items.searchsorted(other.items)] += sign * other.sums
         return Totals(items, sums, firsts)
 
-    def dated(self, logged: Int32s) -> "Totals":
+    def dated(self, logged: Int32s) -> Totals:
         """An item is old if these items of the log do not have all of its interactions."""
         counts = np.bincount(self.items.searchsorted(logged), minlength=len(self.items))
         return self._replace(firsts=np.where(counts < self.sums[:, 0], LONG_AGO, UNMET))
@@ -89,7 +89,7 @@ class ItemStatistics(NamedTuple):
     tops: RunningTops
 
     @classmethod
-    def of(cls, totals: Totals, log: InteractionLog) -> "ItemStatistics":
+    def of(cls, totals: Totals, log: InteractionLog) -> ItemStatistics:
         """The log has no revisions, and none but these items."""
         length = 1 + len(totals.items)
         heads = np.zeros(len(log.entries.heads), np.int32)
@@ -110,7 +110,7 @@ class ItemStatistics(NamedTuple):
                 filled[:, TREND + trend] = np.log2(faded) + log.step / half_life
         return cls(records, heads, length, RunningTops.of(filled[:, POPULARITY:]))
 
-    def after(self, moves: Int32s) -> "ItemStatistics":
+    def after(self, moves: Int32s) -> ItemStatistics:
         """For the newest version only."""
         roomy = self.length + len(moves) <= len(self.records)
         records, heads, length, tops = self if roomy else self._compacted(len(moves))
@@ -119,7 +119,7 @@ class ItemStatistics(NamedTuple):
         moved = ItemStatistics(records, heads, length + len(moves), tops)
         return moved if deep else moved._compacted(0)
 
-    def widened(self, n_items: int) -> "ItemStatistics":
+    def widened(self, n_items: int) -> ItemStatistics:
         """For the newest version only."""
         return self._replace(heads=padded(self.heads, with_room(n_items)))
 
@@ -128,7 +128,7 @@ class ItemStatistics(NamedTuple):
         items = self.records[rows, KEY].astype(np.int32)
         return Totals(items, self.records[rows, COUNT : LIKES + 1], self.records[rows, FIRST_STEP])
 
-    def _compacted(self, moves: int) -> "ItemStatistics":
+    def _compacted(self, moves: int) -> ItemStatistics:
         """Without older records. No figure changes, so it does not matter when this happens."""
         rows = np.append(0, self._newest_rows())
         records, heads = _with_room(len(rows), 4 * moves), np.zeros_like(self.heads)

@@ -26,7 +26,7 @@ class Start(NamedTuple):
     totals: Totals
 
     @classmethod
-    def of_ratings(cls, rows: InteractionRows, totals: Totals) -> "Start":
+    def of_ratings(cls, rows: InteractionRows, totals: Totals) -> Start:
         """Without what the ratings add to the `totals`, which here is everything."""
         rows = rows.take(slice(-WINDOW, None))
         return cls(rows, rows.strengths, totals.dated(rows.items)._replace(sums=0 * totals.sums))
@@ -54,7 +54,7 @@ class Live:
     _turn: int = 0
 
     @classmethod
-    def of(cls, scale: Scale, start: Start, n_items: int, weight: int | None = None) -> "Live":
+    def of(cls, scale: Scale, start: Start, n_items: int, weight: int | None = None) -> Live:
         rows, weight = start.rows, len(start.totals.items) if weight is None else weight
         # In proportion to the work of a rebuild, so that its cost for each write is constant. Every
         # instance must rebuild at the same entry, so nothing but the start and the log has a say.
@@ -72,7 +72,7 @@ class Live:
         only_type: int,
         n_items: int,
         moves: Int32s = NO_MOVES,
-    ) -> tuple["Live", int, int]:
+    ) -> tuple[Live, int, int]:
         """With these moves too. Also gives how much of the journal it took, and why it stopped."""
         live = self if self._writer.turn == self._turn else self.tidied()
         log, statistics, writer = live.log, live.statistics, live._writer
@@ -87,9 +87,7 @@ class Live:
         live = Live(self.scale, log.at(state), statistics, n_items, writer, writer.turn)
         return live.tidied() if stop == replay.FULL else live, taken, stop
 
-    def through(
-        self, journal: Journal, rules: replay.Rules, only_type: int, n_items: int
-    ) -> "Live":
+    def through(self, journal: Journal, rules: replay.Rules, only_type: int, n_items: int) -> Live:
         """For a journal that only a lack of room can stop."""
         live, done, _ = self.after(journal, rules, only_type, n_items)
         while done < len(journal):
@@ -102,7 +100,7 @@ class Live:
         """With a million items that takes most of a second, and a second copy of their records."""
         return self._writer.weight <= WINDOW
 
-    def tidied(self) -> "Live":
+    def tidied(self) -> Live:
         """In order, with nothing that was deleted, and no more than the window."""
         return Live.of(self.scale, self.as_start(), self.n_items, self._writer.weight)
 

@@ -32,7 +32,7 @@ class Step(NamedTuple):
     values: Int32s = NO_ROWS.values
 
     @classmethod
-    def joined(cls, steps: Iterable["Step"]) -> "Step":
+    def joined(cls, steps: Iterable[Step]) -> Step:
         return cls._make(map(np.concatenate, zip(cls(), *steps, strict=True)))
 
 
@@ -49,7 +49,7 @@ class LiveSignals:
     edits: int = 0
 
     @classmethod
-    def of(cls, start: LiveStart, rated: Totals, n_items: int) -> "LiveSignals":
+    def of(cls, start: LiveStart, rated: Totals, n_items: int) -> LiveSignals:
         """`rated` are the totals of the ratings, which may be of a later position."""
         starts, scale = dict(start.starts), start.scale
         starts[ANY_TYPE] = starts[ANY_TYPE]._replace(totals=starts[ANY_TYPE].totals.plus(rated))
@@ -60,7 +60,7 @@ class LiveSignals:
         facts = scale.low, scale.high, start.kinds, start.flood_limit, start.floods
         return cls(lives.pop(ANY_TYPE), lives, replay.Rules(priors(()).strengths, *facts))
 
-    def after(self, step: Step, type_names: tuple[str, ...], n_items: int) -> "LiveSignals":
+    def after(self, step: Step, type_names: tuple[str, ...], n_items: int) -> LiveSignals:
         """One thread at a time."""
         signals, journal, rules = self, step.journal, self.rules
         if not len(journal) and not len(step.items) and n_items == self.overall.n_items:
@@ -96,7 +96,7 @@ class LiveSignals:
 
     def _as_far_as(
         self, journal: Journal, n_items: int, moves: Int32s
-    ) -> tuple["LiveSignals", int, int]:
+    ) -> tuple[LiveSignals, int, int]:
         rules = self.rules
         overall, taken, stop = self.overall.after(journal, rules, ANY_TYPE, n_items, moves)
         by_type, journal = self.by_type, journal[:taken]
@@ -109,7 +109,7 @@ class LiveSignals:
             }
         return LiveSignals(overall, by_type, rules, self.edits + taken), taken, stop
 
-    def _with_kind(self, new: int) -> "LiveSignals":
+    def _with_kind(self, new: int) -> LiveSignals:
         overall, by_type, kinds = self.overall, dict(self.by_type), self.rules.kinds
         if kinds.bit_count() == 1 and (first := kinds.bit_length() - 1) != replay.RATINGS:
             rows = overall.as_start().rows
@@ -119,7 +119,7 @@ class LiveSignals:
             by_type[new] = Live.of(overall.scale, EMPTY, overall.n_items)
         return replace(self, by_type=by_type, rules=self.rules._replace(kinds=kinds | 1 << new))
 
-    def _without_flood(self, last: Journal) -> "LiveSignals":
+    def _without_flood(self, last: Journal) -> LiveSignals:
         """Without that user's events of that day and of those beside it, also those to come."""
         user, moment, log = last.item(book.USER), last.item(book.TIME), self.overall.log
         (links, times, _, _), items = log.entries, []
@@ -134,7 +134,7 @@ class LiveSignals:
         lives = {kind: live.through(gone, rules, kind, n_items) for kind, live in lives.items()}
         return LiveSignals(lives.pop(ANY_TYPE), lives, rules, self.edits)
 
-    def _tidied(self) -> "LiveSignals":
+    def _tidied(self) -> LiveSignals:
         by_type = {kind: live.tidied() for kind, live in self.by_type.items()}
         return replace(self, overall=self.overall.tidied(), by_type=by_type)
 

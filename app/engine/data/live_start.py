@@ -51,7 +51,7 @@ class LiveStart:
     floods: Int64s = field(default_factory=_NO_FLOODS.copy)
 
     @classmethod
-    def of(cls, ratings: Ratings, events: Events, scale: Scale) -> "LiveStart":
+    def of(cls, ratings: Ratings, events: Events, scale: Scale) -> LiveStart:
         """This reads every rating, and every event in memory. `scale` is the site's."""
         in_use, limit = settings_for(ratings, events, scale)
         types = np.flatnonzero(events.type_counts * priors(events.type_names).worths).tolist()
@@ -77,7 +77,7 @@ class LiveStart:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "LiveStart":
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> LiveStart:
         low, high, types, kinds, limit = orjson.loads(arrays["facts"].tobytes())
         starts = {}
         for kind in types:

@@ -17,7 +17,7 @@ class Profile(NamedTuple):
     total: int
 
     @classmethod
-    def of(cls, items: Int32s, values: Int32s, times: Int64s) -> "Profile":
+    def of(cls, items: Int32s, values: Int32s, times: Int64s) -> Profile:
         return cls(items, values, times, len(items), int(values.sum()))
 
     @property
@@ -25,13 +25,13 @@ class Profile(NamedTuple):
         """In thousandths."""
         return self.total / max(self.size, 1)
 
-    def in_order(self) -> "Profile":
+    def in_order(self) -> Profile:
         """By item. They lie in order of arrival, and no list may depend on that."""
         items, values, times, size, total = self
         order = items.argsort()
         return Profile(items[order], values[order], times[order], size, total)
 
-    def overlaid(self, other: "Profile") -> "Profile":
+    def overlaid(self, other: Profile) -> Profile:
         kept = ~np.isin(self.items, other.items)
         return Profile(
             np.concatenate((self.items[kept], other.items)),

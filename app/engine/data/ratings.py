@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import starmap
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from app.engine.data import sparse_rows
 from app.engine.data.columns import Columns
 from app.engine.data.profile import NO_PROFILE, Profile
 from app.engine.data.sparse_rows import Entries, Pool, SparseRows, find
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,7 @@ class Ratings:
     _derived: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @classmethod
-    def build(cls, rows: RatingRows = NO_ROWS, users: int = 0, items: int = 0) -> "Ratings":
+    def build(cls, rows: RatingRows = NO_ROWS, users: int = 0, items: int = 0) -> Ratings:
         """From rows with no pair twice and no ABSENT, for at least so many users and items."""
         users, items = _shape(rows.users, rows.items, users, items)
         pools = (
@@ -64,7 +62,7 @@ class Ratings:
         columns = Columns.of(sums[0]), Columns.of(*sums[1:])
         return cls(by_user, by_item, *summary, *filled, most_raters, pools, *columns)
 
-    def apply(self, rows: RatingRows, users: int = 0, items: int = 0) -> "Edit":
+    def apply(self, rows: RatingRows, users: int = 0, items: int = 0) -> Edit:
         """Set ratings, or delete them with ABSENT; no pair twice, and one thread at a time."""
         users, items = max(users, self.n_users), max(items, self.n_items)
         users, items = _shape(rows.users, rows.items, users, items)
@@ -77,7 +75,7 @@ class Ratings:
             rows, old_values = rows[differs], old_values[differs]
         return Edit(self._after(rows, old_values, users, items), rows, old_values)
 
-    def _after(self, rows: RatingRows, old: Int32s, users: int, items: int) -> "Ratings":
+    def _after(self, rows: RatingRows, old: Int32s, users: int, items: int) -> Ratings:
         """`rows` are by user, and each differs from what it replaces."""
         order = rows.items.argsort(kind="stable")
         of_users, of_items = Entries(*rows.columns), _by_item(rows[order])
@@ -144,14 +142,14 @@ class Ratings:
             self._rated_by[least] = keys_of(self.by_item.size >= least)
         return self._rated_by[least]
 
-    def differences(self, other: "Ratings") -> tuple[Int32s, Int32s]:
+    def differences(self, other: Ratings) -> tuple[Int32s, Int32s]:
         """The users and the items whose ratings may differ in an earlier or a later version."""
         return (
             self._user_columns.differences(other._user_columns),
             self._item_columns.differences(other._item_columns),
         )
 
-    def derived(self, compute: Callable[["Ratings"], T]) -> T:
+    def derived[T](self, compute: Callable[[Ratings], T]) -> T:
         """`compute(self)`, worked out once for this version."""
         if compute not in self._derived:
             self._derived[compute] = compute(self)

@@ -28,7 +28,7 @@ class RunningTops(NamedTuple):
     whole: Bools
 
     @classmethod
-    def of(cls, values: Floats) -> "RunningTops":
+    def of(cls, values: Floats) -> RunningTops:
         """From a column of values for each top, with the records in the order of their keys."""
         count = values.shape[1]
         tops = cls(
@@ -46,7 +46,7 @@ class RunningTops(NamedTuple):
     def shows_all(self, top: int) -> bool:
         return bool(self.sizes[top] <= DEPTH)
 
-    def copy(self) -> "RunningTops":
+    def copy(self) -> RunningTops:
         return RunningTops(self.rows.copy(), self.sizes.copy(), self.whole.copy())
 
 

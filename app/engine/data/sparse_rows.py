@@ -8,7 +8,7 @@ pool's free tail. When the tail runs out, the lists move to a fresh pool.
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,6 @@ from app.domain.arrays import Int32s, Int64s
 from app.domain.rows import ABSENT
 from app.engine.compiled import kernel, key_index, unsigned, wide
 from app.engine.data.columns import Columns, holding, padded
-
-Number = TypeVar("Number", bound=np.generic)
 
 
 class SparseRows(NamedTuple):
@@ -82,7 +80,8 @@ def bounds_of(lists: SparseRows, owner: int) -> tuple[int, int]:
 def places_of(lists: SparseRows, owners: Int64s) -> Int64s:
     """Of these owners' entries, one owner after the other."""
     sizes = lists.size[owners]
-    return np.arange(sizes.sum()) + np.repeat(lists.start[owners] - np.cumsum(sizes) + sizes, sizes)
+    shifts: Int64s = np.repeat(lists.start[owners] - np.cumsum(sizes) + sizes, sizes)
+    return shifts + np.arange(len(shifts))
 
 
 def pack(entries: Entries, owners: int, *, timed: bool) -> Pool:
@@ -198,7 +197,7 @@ def _copy_lists(source: SparseRows, target: SparseRows) -> None:
 
 
 @kernel
-def _copy(source: NDArray[Number], target: NDArray[Number], size: int) -> None:
+def _copy[Number: np.generic](source: NDArray[Number], target: NDArray[Number], size: int) -> None:
     for at in range(size):
         target[at] = source[at]
 

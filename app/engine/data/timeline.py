@@ -26,7 +26,7 @@ class Timeline(NamedTuple):
     times: Int64s
 
     @classmethod
-    def of(cls, events: Events, flood_limit: int) -> "Timeline":
+    def of(cls, events: Events, flood_limit: int) -> Timeline:
         """Without floods and reloads."""
         every = cls._make(sparse_rows.unpack(events.by_user, slice(0, None)))
         every = every.take(_counted(events.by_user, flood_limit, events.held))
@@ -47,7 +47,7 @@ class Timeline(NamedTuple):
     def pairs(self) -> Int64s:
         return pairs_of(self.users, self.items)
 
-    def take(self, chosen: Bools | Int64s | slice) -> "Timeline":
+    def take(self, chosen: Bools | Int64s | slice) -> Timeline:
         users, items, values, times = self
         return Timeline(users[chosen], items[chosen], values[chosen], times[chosen])
 

@@ -56,7 +56,7 @@ class IdList(Sequence[str | None]):
     def stored(self, key: int) -> bytearray:
         return self._text[self._place(key)]
 
-    def copy(self) -> "IdList":
+    def copy(self) -> IdList:
         copied = IdList()
         copied._text, copied.spans = self._text.copy(), self.spans.copy()
         copied._length = self._length

@@ -84,7 +84,7 @@ class EventSplit:
         reading: Activity,
         type_names: tuple[str, ...],
         scale: Scale,
-    ) -> "EventSplit":
+    ) -> EventSplit:
         (size, times), rated = to_set_aside(ratings, timeline), newest(ratings, HISTORY)
         timed = can_replay(times, size)
         if timed:

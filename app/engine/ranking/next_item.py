@@ -44,7 +44,7 @@ class NextItem(NamedTuple):
     after: Singles
 
     @classmethod
-    def empty(cls) -> "NextItem":
+    def empty(cls) -> NextItem:
         return cls(np.zeros(0, np.int32), *np.zeros((2, 1, WIDTH), np.float32))
 
 

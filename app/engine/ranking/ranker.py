@@ -19,7 +19,7 @@ class Ranker(NamedTuple):
     limits: Singles
 
     @classmethod
-    def of(cls, weights: list[float]) -> "Ranker":
+    def of(cls, weights: list[float]) -> Ranker:
         """With no hidden layer."""
         shapes = (0, 0), (0, 0), 0, 0, (2, 0)
         return cls(np.array(weights, np.float32), *(np.zeros(s, np.float32) for s in shapes))
@@ -28,7 +28,7 @@ class Ranker(NamedTuple):
     def trained(self) -> bool:
         return len(self.output) > 0
 
-    def plus(self, other: "Ranker") -> "Ranker":
+    def plus(self, other: Ranker) -> Ranker:
         """One that gives the sum of the two scores. `other` is trained."""
         if not self.trained:
             return other._replace(linear=self.linear + other.linear)

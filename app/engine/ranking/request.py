@@ -58,7 +58,7 @@ class Request:
     @classmethod
     def for_cart(
         cls, fitted: Fitted, signals: LiveSignals, means: ItemMeans, items: Int32s, texts: Texts
-    ) -> "Request":
+    ) -> Request:
         """A newcomer who has just taken these items, on a site that has nothing but its orders."""
         tables, live = fitted.event_tables, signals.overall
         now = np.full(len(items), live.log.now + 1)

@@ -38,7 +38,7 @@ class Cases:
     wanted: Bools
 
     @classmethod
-    def with_room(cls, most: int, names: Layout, width: int) -> "Cases":
+    def with_room(cls, most: int, names: Layout, width: int) -> Cases:
         return cls(
             np.zeros((most, len(names.features), width), np.float16),
             np.zeros((most, len(names.context)), np.float32),

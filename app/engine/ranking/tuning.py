@@ -31,7 +31,7 @@ class Tuned(NamedTuple):
     new_item_ranker: Ranker | None = None
 
     @classmethod
-    def of(cls, fitted: Fitted) -> "Tuned":
+    def of(cls, fitted: Fitted) -> Tuned:
         return cls(
             fitted.ranker,
             fitted.trend,

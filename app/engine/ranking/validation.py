@@ -81,7 +81,7 @@ class ValidationSplit:
     texts: Texts = NO_TEXTS
 
     @classmethod
-    def choose(cls, ratings: Ratings, scale: Scale, history: RatingRows) -> "ValidationSplit":
+    def choose(cls, ratings: Ratings, scale: Scale, history: RatingRows) -> ValidationSplit:
         """The newest ratings, if their times put them in order, and otherwise random ones."""
         size, in_use = min(int(ratings.count * SHARE), MOST_REPLAYED), scale_in_use(ratings, scale)
         if gives_order(history.times, size):

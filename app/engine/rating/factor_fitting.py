@@ -70,7 +70,7 @@ class _Side:
         scatter = rest.T @ rest + uncertainty + FIRST_WEIGHT * FIRST_VARIANCE * np.eye(WIDTH)
         self.covariance = scatter / (len(rest) + FIRST_WEIGHT)
 
-    def sample(self, stride: int) -> "_Side":
+    def sample(self, stride: int) -> _Side:
         """With every so-manieth owner only."""
         owners, rows = rows_for(self.owners[1::stride], len(self.rows))
         return replace(self, owners=owners, rows=rows, features=self.features[self.rows[owners]])

@@ -38,14 +38,14 @@ class ItemMeans(NamedTuple):
     overall: float
 
     @classmethod
-    def of(cls, ratings: Ratings, scale: Scale) -> "ItemMeans":
+    def of(cls, ratings: Ratings, scale: Scale) -> ItemMeans:
         counts, sums = ratings.by_item.size, ratings.item_sums
         return cls.of_totals(counts, sums, ratings.count, ratings.total, scale)
 
     @classmethod
     def of_totals(
         cls, counts: Int32s, sums: Int64s, count: int, total: int, scale: Scale
-    ) -> "ItemMeans":
+    ) -> ItemMeans:
         overall = (total / count - scale.low) / (scale.high - scale.low) if count else 0.5
         return cls(counts, sums, scale.low, scale.high, overall)
 
@@ -65,7 +65,7 @@ class Factors(NamedTuple):
     prior: Floats
 
     @classmethod
-    def empty(cls) -> "Factors":
+    def empty(cls) -> Factors:
         return cls(
             np.zeros(0, np.int32),
             np.zeros((1, WIDTH), np.float32),

@@ -89,7 +89,7 @@ def _folds_by_user(ratings: Ratings, items: Int32s, targets: Int32s) -> bool:
 
     That pass counts no source's raters, which it takes to leave out i = j.
     """
-    by_item = SIDED_FOLD_COST * ratings.by_item.size.take(items).sum()
+    by_item = SIDED_FOLD_COST * int(ratings.by_item.size.take(items).sum())
     return (
         by_item > ratings.count + USER_COST * ratings.n_users and not np.isin(items, targets).any()
     )

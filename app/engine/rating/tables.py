@@ -42,7 +42,7 @@ class Layout:
     skips_lone_users: bool = False
 
     @classmethod
-    def choose(cls, ratings: Ratings, budget: int) -> "Layout":
+    def choose(cls, ratings: Ratings, budget: int) -> Layout:
         unit = max(ratings.step, 1)
         largest = _largest_cell(ratings, unit) * HEADROOM
         cell_bytes = next(size for size in CELL_BYTES if largest < 2 ** (8 * size - 1))
@@ -150,7 +150,7 @@ class Tables:
         self._was_busy = False
 
     @classmethod
-    def built(cls, ratings: Ratings, budget: int) -> "Tables":
+    def built(cls, ratings: Ratings, budget: int) -> Tables:
         tables = cls(budget)
         tables.rebuild(ratings)
         return tables

@@ -55,7 +55,7 @@ class Filter:
         self.groups = sorted(groups, key=_SIZE) if groups else []
 
     @classmethod
-    def of(cls, model: Model, query: ListQuery, excluded: Int32s, only: Int32s | None) -> "Filter":
+    def of(cls, model: Model, query: ListQuery, excluded: Int32s, only: Int32s | None) -> Filter:
         """`excluded` and `only` come from the user's history."""
         catalogue = model.catalogue
         groups: list[Group] = []
@@ -78,16 +78,16 @@ class Filter:
         narrow = NARROW if only is None else max(len(only), NARROW)
         return cls(*counts, catalogue.listed, catalogue.hidden, excluded, groups, narrow)
 
-    def without(self, items: Int32s) -> "Filter":
+    def without(self, items: Int32s) -> Filter:
         return self._with(np.concatenate((self.excluded, items)), self.groups)
 
-    def within(self, group: Group) -> "Filter":
+    def within(self, group: Group) -> Filter:
         return self._with(self.excluded, [*self.groups, group])
 
-    def without_groups(self) -> "Filter":
+    def without_groups(self) -> Filter:
         return self._with(self.excluded, ())
 
-    def _with(self, excluded: Int32s, groups: Sequence[Group]) -> "Filter":
+    def _with(self, excluded: Int32s, groups: Sequence[Group]) -> Filter:
         flags = self.counts, self.events, self.listed, self.hidden
         return Filter(*flags, excluded, groups, self.narrow)
 

@@ -26,7 +26,7 @@ class Links(NamedTuple):
     weights: Singles
 
     @classmethod
-    def with_room(cls, n_items: int, links: int) -> "Links":
+    def with_room(cls, n_items: int, links: int) -> Links:
         return cls(
             np.zeros(n_items + 1, np.int64), np.empty(links, np.uint32), np.empty(links, np.float32)
         )
@@ -45,7 +45,7 @@ class Neighbours(NamedTuple):
     items: Int32s
 
     @classmethod
-    def of(cls, links: Links) -> "Neighbours":
+    def of(cls, links: Links) -> Neighbours:
         """From links whose targets are keys."""
         starts, used = links.starts, slice(links.starts[-1])
         incoming = np.bincount(links.targets[used], minlength=len(starts) - 1)

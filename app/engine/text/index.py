@@ -40,7 +40,7 @@ class EditLog(NamedTuple):
     used: Int32s
 
     @classmethod
-    def with_room(cls, entries: int) -> "EditLog":
+    def with_room(cls, entries: int) -> EditLog:
         terms, items, earlier, heads = (np.zeros(entries, np.int32) for _ in range(4))
         return cls(terms, np.zeros(entries, np.uint8), items, earlier, heads, np.ones(1, np.int32))
 
@@ -70,7 +70,7 @@ class Texts:
     _logged: int = 0
 
     @classmethod
-    def of(cls, tables: TextTables, catalogue: Catalogue) -> "Texts":
+    def of(cls, tables: TextTables, catalogue: Catalogue) -> Texts:
         """The tables may be of an earlier or a later catalogue."""
         prints = np.zeros(len(catalogue), np.uint32)
         for key, record in catalogue.entries.items():
@@ -78,7 +78,7 @@ class Texts:
         return cls._over(tables, catalogue, prints)
 
     @classmethod
-    def _over(cls, tables: TextTables, catalogue: Catalogue, prints: Fingerprints) -> "Texts":
+    def _over(cls, tables: TextTables, catalogue: Catalogue, prints: Fingerprints) -> Texts:
         known = tables.fingerprints
         prints = padded(prints, max(len(prints), len(known)))
         changed = np.flatnonzero(prints != padded(known, len(prints))).astype(np.int32)
@@ -111,7 +111,7 @@ class Texts:
     def is_stale(self) -> bool:
         return self.edits > min(STALE_SHARE * self.described, MOST_EDITS // 2)
 
-    def after(self, records: Mapping[int, ItemRecord], catalogue: Catalogue) -> "Texts":
+    def after(self, records: Mapping[int, ItemRecord], catalogue: Catalogue) -> Texts:
         """One thread at a time. A change of price or of stock changes nothing here."""
         known = self.fingerprints
         changed = {
@@ -133,19 +133,19 @@ class Texts:
         everything[keys] = prints
         return self._over(self.tables, catalogue, everything)
 
-    def refreshed(self, catalogue: Catalogue) -> "Texts":
+    def refreshed(self, catalogue: Catalogue) -> Texts:
         """With new tables, if these are stale. That reads the whole catalogue."""
         if not self.is_stale:
             return self
         return self.rebased(text_tables.build(catalogue, self.fingerprints), catalogue)
 
-    def rebased(self, tables: TextTables, catalogue: Catalogue) -> "Texts":
+    def rebased(self, tables: TextTables, catalogue: Catalogue) -> Texts:
         """The same text, over other tables."""
         if tables is self.tables and (self.described or self.fingerprints.any()):
             return self
         return self._over(tables, catalogue, self.fingerprints)
 
-    def _with(self, keys: Int32s, prints: Fingerprints, records: Sequence[ItemRecord]) -> "Texts":
+    def _with(self, keys: Int32s, prints: Fingerprints, records: Sequence[ItemRecord]) -> Texts:
         tables, log, start = self.tables, self._log, self._length
         vectors = text_tables.vectors_of(records, tables.vocabulary, tables.counts, self.described)
         end = start + len(vectors.terms)

@@ -57,7 +57,7 @@ class TextTables(NamedTuple):
     posting_weights: Weights
 
     @classmethod
-    def empty(cls) -> "TextTables":
+    def empty(cls) -> TextTables:
         none, no_weights = np.zeros(0, np.int32), np.zeros(0, np.uint8)
         vectors, prints = (np.zeros(1, np.int64), none, no_weights), np.zeros(0, np.uint32)
         vocabulary = np.full(2, -1, np.int32), np.zeros(2, np.int32), np.zeros(3, np.int32)

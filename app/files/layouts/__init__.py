@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from app.domain.errors import BadFile
 from app.domain.progress import Progress
@@ -21,11 +21,10 @@ from app.files.table import Table
 
 # A file that looks like several is taken for the first: reviews have titles and orders too.
 _KINDS = (RATINGS, EVENTS, ITEMS)
-L = TypeVar("L", bound=Layout[Any])
 
 
 @contextmanager
-def _read(
+def _read[L: Layout[Any]](
     kind: Kind,
     layout: Callable[[Table, ReadOptions, Path], L],
     path: Path,

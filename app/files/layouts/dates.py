@@ -71,7 +71,7 @@ class TimeReader:
             moment = self._parse(spelling(cell).strip())
         except BadFile:
             raise
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             order = f" in the order {self._order}" if self._order else ""
             raise BadCell(
                 f"time {shown(cell)} is not a date{order}",

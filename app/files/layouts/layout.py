@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +22,6 @@ _FIRST_ROWS = 5
 _READING = 0.9
 # The number of a cell that names nothing.
 NOTHING = -1
-Chunk = TypeVar("Chunk")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,7 +67,7 @@ class Numbering(Memo):
         return self.names.setdefault(name, len(self.names))
 
 
-class Layout(ABC, Generic[Chunk]):
+class Layout[Chunk](ABC):
     """Reads a batch in one go, and only if that fails looks at its rows one by one."""
 
     # Rows staged, without the repeats.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from app.domain.arrays import Int64s
-from app.domain.rows import Rows
+from app.domain.rows import Columnar
 from app.domain.times import NO_TIME
 from app.files.header import CLOCK
 from app.files.layouts.cells import IdReader
@@ -15,7 +15,7 @@ from app.files.layouts.sorting import Sorter
 from app.files.table import Batch, Table
 
 
-class Pairs(Layout[Rows]):
+class Pairs[Rows: Columnar](Layout[Rows]):
     """Ids are in order of first appearance. Rows index them, and are sorted by user and item."""
 
     _sorter: Sorter[Rows]

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Generic
 
 import numpy as np
 
 from app.domain.arrays import Int64s
-from app.domain.rows import CHUNK_ROWS, Rows
+from app.domain.rows import CHUNK_ROWS, Columnar
 
 # Rows sorted at a time. Sorting takes about 100 bytes for each.
 RUN_ROWS = 2**20
@@ -16,7 +15,7 @@ RUN_ROWS = 2**20
 FENCE_ROWS = 1_024
 
 
-class SortedFile(Generic[Rows]):
+class SortedFile[Rows: Columnar]:
     """Rows on disk in order of pair, none twice."""
 
     def __init__(self, path: Path, empty: Rows) -> None:
@@ -42,7 +41,7 @@ class SortedFile(Generic[Rows]):
             yield self.read(start, CHUNK_ROWS)
 
 
-class Sorter(Generic[Rows]):
+class Sorter[Rows: Columnar]:
     """Takes rows in the file's order, sorts them in runs, and merges the runs range by range."""
 
     def __init__(self, folder: Path, empty: Rows, settle: Callable[[Rows], Rows]) -> None:

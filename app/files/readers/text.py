@@ -41,7 +41,7 @@ class Text:
     sample: bytes = b""
 
     @classmethod
-    def of(cls, path: Path, encoding: str | None = None) -> "Text":
+    def of(cls, path: Path, encoding: str | None = None) -> Text:
         with path.open("rb") as file:
             blocks = (
                 block for block in iter(partial(file.read, BLOCK), b"") if not block.isascii()
@@ -53,7 +53,7 @@ class Text:
             start = text.start(1_024)
         except UnicodeError:
             raise not_text() from None
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             cause, cure = f"{shown(encoding)} is no encoding", "give one such as windows-1250"
             raise BadFile("bad_option", cause, cure, at="--encoding") from None
         if start.count("\0") > 0.2 * len(start):

@@ -44,7 +44,7 @@ class Locks:
             fcntl.lockf(
                 self._descriptor, fcntl.LOCK_EX | (0 if patient else fcntl.LOCK_NB), 1, place
             )
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             raise Taken(file) from None
         try:
             yield

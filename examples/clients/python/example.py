@@ -2,7 +2,6 @@
 
 import os
 import sys
-from typing import TypeVar
 
 import httpx
 from slopeone_client import AuthenticatedClient
@@ -10,10 +9,8 @@ from slopeone_client.api.lists import get_recommendations
 from slopeone_client.api.ratings import post_ratings
 from slopeone_client.models import Error, NewRating
 
-T = TypeVar("T")
 
-
-def checked(answer: T | Error | None) -> T:
+def checked[T](answer: T | Error | None) -> T:
     if answer is None or isinstance(answer, Error):
         sys.exit(f"slopeone answered: {answer}")
     return answer

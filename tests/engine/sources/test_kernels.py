@@ -119,7 +119,7 @@ def test_a_prompt_repeat_adds_no_transition():
     again = rows.take(slice(-100, None))
     repeated = replace(INTERACTIONS, newest=rows.followed_by(again))
     found, expected = transitions.NEAR.fit(repeated), transitions.NEAR.fit(INTERACTIONS)
-    assert all(map(np.array_equal, found, expected))
+    assert all(map(np.array_equal, found, expected, strict=True))
 
 
 def test_transition_table_equals_a_count_over_each_history():
