@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from app.domain import limits
 from app.domain.arrays import Bools, Int32s, Int64s, pairs_of
 from app.domain.errors import InvalidInput
+from app.domain.rows import joined_columns
 
 # User id, item id, type, a time or None for "on arrival", and an order id or None.
 Event = tuple[str, str, str, int | None, str | None]
@@ -99,8 +100,7 @@ class EventRows:
 
     @classmethod
     def joined(cls, parts: Iterable[EventRows]) -> EventRows:
-        columns = zip(*(part.columns for part in (NO_EVENTS, *parts)), strict=True)
-        return cls(*(np.concatenate(column) for column in columns))
+        return cls(*joined_columns(parts, NO_EVENTS))
 
     @property
     def columns(self) -> tuple[Int32s, Int32s, Int32s, Int64s, Int64s]:

@@ -29,6 +29,16 @@ class Columnar(Protocol):
     def __len__(self) -> int: ...
 
 
+def joined_columns(parts: Iterable[Columnar], empty: Columnar) -> list[NDArray[Any]]:
+    """In half the memory of `np.concatenate`: buffers grow in place, and no part is kept."""
+    kinds = [column.dtype for column in empty.columns]
+    buffers = [bytearray() for _ in kinds]
+    for part in parts:
+        for buffer, column, kind in zip(buffers, part.columns, kinds, strict=True):
+            buffer.extend(np.ascontiguousarray(column, kind).data)
+    return list(map(np.frombuffer, buffers, kinds, strict=True))
+
+
 @dataclass(frozen=True, slots=True)
 class RatingRows:
     """Users and items are keys, values thousandths or ABSENT, times microseconds or NO_TIME."""
@@ -57,8 +67,7 @@ class RatingRows:
 
     @classmethod
     def joined(cls, parts: Iterable[RatingRows]) -> RatingRows:
-        columns = zip(*(part.columns for part in (NO_ROWS, *parts)), strict=True)
-        return cls.of(*(np.concatenate(column) for column in columns))
+        return cls(*joined_columns(parts, NO_ROWS))
 
     @property
     def columns(self) -> tuple[Int32s, Int32s, Int32s, Int64s]:

@@ -19,11 +19,11 @@ from app.engine.data.timeline import Timeline
 from app.engine.fitted import EventRanking, Fitted
 from app.engine.model import Model
 from app.engine.ranking import event_tuning, tuning
+from app.engine.ranking.contest import UNTUNED, Tuned
 from app.engine.ranking.event_validation import EventSplit, can_replay, to_set_aside
 from app.engine.ranking.tables import HISTORY, build_event_tables, build_tables
 from app.engine.ranking.text_trust import text_trust
 from app.engine.ranking.training import FEWEST_CASES
-from app.engine.ranking.tuning import UNTUNED, Tuned
 from app.engine.ranking.validation import ValidationSplit
 from app.engine.rating.factorisation import ItemMeans
 from app.engine.refresh import Refresh

@@ -15,15 +15,15 @@ from app.domain.placements import Placement, placements_after
 from app.domain.rows import ABSENT, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import NO_TIME
-from app.engine.data.activity import ANY_TYPE
 from app.engine.data.catalogue import Catalogue
 from app.engine.data.dismissals import Dismissals
-from app.engine.data.events import Events, UserEvents
+from app.engine.data.events import Events
 from app.engine.data.live import Live
 from app.engine.data.live_signals import LiveSignals, Step
-from app.engine.data.live_start import EMPTY, LiveStart, rating_totals
+from app.engine.data.live_start import LiveStart, rating_totals
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
+from app.engine.data.user_events import UserEvents
 from app.engine.data.user_ids import UserIds
 from app.engine.fitted import Fitted
 from app.engine.rating.factorisation import ItemMeans
@@ -83,7 +83,7 @@ class Model:
             events,
             tables,
             fitted,
-            LiveSignals.of(LiveStart(scale, {ANY_TYPE: EMPTY}), EMPTY.totals, ratings.n_items),
+            LiveSignals.empty(scale, ratings.n_items),
             Texts.of(fitted.text, catalogue),
             Dismissals().after(everything.dismissals),
             placements_after({}, everything.placements),
@@ -133,8 +133,7 @@ class Model:
 
     def for_a_refresh(self) -> Model:
         """Without what a refresh does not read, and would only keep from being freed."""
-        start = LiveStart(self.scale, {ANY_TYPE: EMPTY})
-        signals = LiveSignals.of(start, EMPTY.totals, 0)
+        signals = LiveSignals.empty(self.scale, 0)
         return replace(self, signals=signals, events=self.events.detached())
 
     def refreshed_texts(self) -> Texts:
@@ -230,10 +229,9 @@ class Model:
 
     def profile_size(self, user_id: str | None) -> int:
         """Their ratings and events."""
-        key, size = self.user_key(user_id or ""), 0
-        for sizes in (self.ratings.by_user.size, self.events.user_counts):
-            size += 0 if key is None or key >= len(sizes) else sizes.item(key)
-        return size
+        key, sizes = self.user_key(user_id or ""), self.ratings.by_user.size
+        rated = 0 if key is None or key >= len(sizes) else int(sizes.item(key))
+        return rated + self.events.stored_for(key)
 
     def interactions_with(self, items: Int32s) -> Int32s:
         """The ratings and events of each."""

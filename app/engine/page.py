@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.arrays import Floats, Int32s
-from app.engine.data.events import UserEvents
 from app.engine.data.profile import Profile
+from app.engine.data.user_events import UserEvents
 from app.engine.model import Model
 from app.engine.query import ListQuery
 from app.engine.ranking.request import Request

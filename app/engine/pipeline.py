@@ -12,8 +12,8 @@ from app.domain import times
 from app.domain.attributes import Value
 from app.engine import reasons
 from app.engine.algorithms import ALGORITHM_TABLE, Predictor, by_factors
-from app.engine.data.events import NO_USER_EVENTS, UserEvents
 from app.engine.data.profile import Profile
+from app.engine.data.user_events import NO_USER_EVENTS, UserEvents
 from app.engine.item_fields import fields_of
 from app.engine.model import Model
 from app.engine.page import Page

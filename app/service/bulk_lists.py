@@ -23,7 +23,7 @@ from app.domain.errors import Unavailable
 from app.domain.formats import ListForm
 from app.domain.progress import Progress
 from app.engine.algorithms import ALGORITHM_TABLE, Cost
-from app.engine.data.events import UserEvents
+from app.engine.data.user_events import UserEvents
 from app.engine.directory import activity, user_count
 from app.engine.fitting import refresh
 from app.engine.model import Model

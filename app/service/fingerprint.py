@@ -13,10 +13,11 @@ from app.domain.arrays import Bools, Int32s, Int64s
 from app.domain.events import EventRows
 from app.domain.rows import CHUNK_ROWS
 from app.engine.data.activity import ANY_TYPE
-from app.engine.data.events import Events, UserEvents, folded
+from app.engine.data.events import Events
 from app.engine.data.item_statistics import COUNT, FIRST_STEP
 from app.engine.data.live import Live
 from app.engine.data.sparse_rows import SparseRows, chunks
+from app.engine.data.user_events import UserEvents, folded
 from app.engine.directory import activity
 from app.engine.hashing import scrambled
 from app.engine.model import Model

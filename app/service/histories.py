@@ -12,7 +12,7 @@ from app.domain.arrays import Int64s
 from app.domain.changes import LogPosition
 from app.domain.errors import Unavailable
 from app.domain.events import EventRows
-from app.engine.data.events import UserEvents
+from app.engine.data.user_events import UserEvents
 from app.engine.model import Model
 from app.service.executor import BoundedExecutor
 from app.service.health import Health

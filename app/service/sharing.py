@@ -22,7 +22,7 @@ from app.service.worker import Worker
 from app.store import fits, leases
 from app.store.database import Database
 from app.store.feed import read_feed
-from app.store.leases import LeaseLost
+from app.store.leases import LeaseLost, LeaseState
 
 LOOK_SECONDS = 2
 # The journal before a fit is kept so long, for instances that are behind. Later ones load afresh.
@@ -38,7 +38,7 @@ class Sharing:
         # Whether the database has no fit that this release can use.
         self.lacks_fit = False
         # The last of other instances' requests that a refresh here has met, until they are told.
-        self.answered = 0
+        self._answered = 0
         # The position of the oldest fit when it last tidied up, and when that was.
         self._tidied, self._tidied_at = 0, time.monotonic()
         self._attended_at = time.monotonic()
@@ -53,15 +53,25 @@ class Sharing:
         if refresh.mark.position >= self._worker.newest.fitted_at:
             self._adopt(refresh, source.users, own=True)
 
+    def is_asked(self, state: LeaseState) -> bool:
+        """Whether another instance waits for a refresh that has not been made."""
+        if not state.is_open(self._answered):
+            self._answered = 0  # After a restore, the same number can be asked again.
+        return state.asked > max(state.answered, self._answered)
+
+    def met(self, state: LeaseState) -> None:
+        """A refresh has met that state's requests. The sharer's next turn says so."""
+        self._answered = state.asked
+
     def _start_over(self) -> None:
         """With another lease, perhaps of a restored database, in which the counts begin anew."""
-        self.answered = self._tidied = 0
+        self._answered = self._tidied = 0
         self.sharer.wake()
 
     def _share(self) -> None:
         if self._worker.model is None or "database" in self._health.problems:
             return
-        answered, token, own = self.answered, self._lease.token, self._worker.unpublished
+        answered, token, own = self._answered, self._lease.token, self._worker.unpublished
         if own and token is None and self._lease.may_fit:
             return
         with suppress(LeaseLost):

@@ -12,6 +12,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from app.domain import journal as book
 from app.domain.cache import unwritable
 from app.domain.changes import Changes, LogPosition
 from app.domain.errors import Unavailable
@@ -85,6 +86,9 @@ class Snapshots:
         del ratings
         if feed.erased_at > mark.position:
             _drop_erased(everything)
+        if (journal := newer.journal) is not None:
+            # The other entries are for live signals, which the caller makes afresh.
+            newer.journal = journal[journal[:, book.ACTION] == book.REMOVED]
         model = Model.without_signals(everything, tables, replace(events, room=room))
         return model.after(newer).within_room()
 

@@ -92,9 +92,7 @@ class Upkeep:
         if token is None or state is None:
             self._just_fitted = None
             return
-        if not state.is_open(sharing.answered):
-            sharing.answered = 0  # After a restore, the same number can be asked again.
-        is_asked = state.asked > max(state.answered, sharing.answered)
+        is_asked = sharing.is_asked(state)
         if is_asked:  # By another instance, whose writes may not have arrived here.
             wait([self._worker.follower.request()], CATCH_UP_SECONDS)
         model = self._worker.model
@@ -113,7 +111,7 @@ class Upkeep:
             event(logging.WARNING, "refresh discarded", reason="another instance has the lease")
             return
         if is_asked:
-            sharing.answered = state.asked
+            sharing.met(state)
         sharing.sharer.wake()
         # Whoever asked for a refresh during this one needs no second of the same ratings.
         self._just_fitted = (*data, False) if self.refresher.is_awaited else None

@@ -13,7 +13,7 @@ from app.domain.scale import Scale
 from app.domain.times import NO_TIME
 from app.engine.compiled import kernel, wide
 from app.engine.data.event_types import LOOK_STRENGTH, priors
-from app.engine.data.events import TYPE_MASK, Events
+from app.engine.data.events import Events
 from app.engine.data.floods import flooded
 from app.engine.data.interactions import (
     GONE,
@@ -24,6 +24,7 @@ from app.engine.data.interactions import (
 )
 from app.engine.data.ratings import Ratings
 from app.engine.data.sparse_rows import SparseRows, bounds_of
+from app.engine.data.user_events import TYPE_MASK
 from app.engine.hashing import FREE, empty_table, place_of
 
 ANY_TYPE = -1

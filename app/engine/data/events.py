@@ -4,7 +4,7 @@ What is held is always a part of what is stored. So a user whose list is as long
 their whole history here.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,70 +12,21 @@ import numpy as np
 
 from app.domain import journal as book
 from app.domain import limits
-from app.domain.arrays import Bools, Int32s, Int64s, pairs_of
+from app.domain.arrays import Int32s, Int64s, pairs_of
 from app.domain.changes import Changes
-from app.domain.errors import InvalidInput
-from app.domain.events import NO_EVENTS, NO_ORDER, EventRows
+from app.domain.events import NO_EVENTS, EventRows
 from app.domain.journal import Journal
 from app.domain.rows import ABSENT, CHUNK_ROWS
 from app.domain.times import NO_TIME
 from app.engine.compiled import kernel
-from app.engine.data import sparse_rows
+from app.engine.data import eviction, sparse_rows
 from app.engine.data.columns import Columns, padded
 from app.engine.data.sparse_rows import Entries, Pool, SparseRows, places_of
+from app.engine.data.user_events import TYPE_BITS, TYPE_MASK, UNNAMED, UserEvents, folded
 
-# An entry's value has its type in the low bits, and its order above them.
-TYPE_BITS = (limits.EVENT_TYPES - 1).bit_length()
-TYPE_MASK = 2**TYPE_BITS - 1
 # An entry takes half of this. The rest is room to grow, and to move the lists.
 BYTES_AN_EVENT = 32
 UNBOUNDED = 2**62
-# Making room leaves it this full, and at most this full with the past of recent users.
-_REFILLED, _FOR_RECENT_USERS = 7 / 8, 1 / 4
-_SAMPLED = 100_000
-_ORDERS = 2 ** (31 - TYPE_BITS) - 1
-
-
-class UserEvents(NamedTuple):
-    """One person's, in no particular order."""
-
-    items: Int32s
-    values: Int32s
-    times: Int64s
-    type_names: tuple[str, ...]
-
-    @property
-    def types(self) -> Int32s:
-        return np.asarray(self.values & TYPE_MASK)
-
-    def of_types(self, names: Sequence[str]) -> Int32s:
-        """The item of each such event. No name stands for every type."""
-        if not names:
-            return self.items
-        named: Bools = np.array([name in names for name in self.type_names])[self.types]
-        return self.items[named]
-
-    def since(self, moment: int) -> UserEvents:
-        kept = self.times >= moment
-        return UserEvents(self.items[kept], self.values[kept], self.times[kept], self.type_names)
-
-    def followed_by(self, items: Sequence[int], names: Sequence[str], start: int) -> UserEvents:
-        """With events that are not stored. A type that the site lacks borrows a free key."""
-        known = list(self.type_names)
-        for name in dict.fromkeys(names).keys() - set(known):
-            if "" not in known:
-                raise InvalidInput(f"a site has at most {limits.EVENT_TYPES} types of event")
-            known[known.index("")] = name
-        return UserEvents(
-            np.append(self.items, np.array(items, np.int32)),
-            np.append(self.values, np.array(list(map(known.index, names)), np.int32)),
-            np.append(self.times, start + np.arange(len(items))),
-            tuple(known),
-        )
-
-
-_UNNAMED = ("",) * limits.EVENT_TYPES
-NO_USER_EVENTS = UserEvents(NO_EVENTS.items, NO_EVENTS.types, NO_EVENTS.times, _UNNAMED)
 
 
 class Counts(NamedTuple):
@@ -117,20 +68,18 @@ class Events:
         totals = Counts(
             padded(users, shape[0]), padded(items, shape[1]), padded(types, limits.EVENT_TYPES)
         )
-        parts, held, bar = list[Entries](), 0, _NO_BAR
-        for rows in chunks:
+
+        def counted(rows: EventRows) -> Entries:
             if counts is None:
                 _tally(rows.users, rows.items, rows.types, 1, totals)
-            parts.append(_newer(_entries(rows), bar))
-            if (held := held + len(parts[-1].keys)) > room:
-                bar = _bar(parts, held, int(_REFILLED * room))
-                for at, part in enumerate(parts):
-                    parts[at] = _newer(part, bar)
-                held = sum(len(part.keys) for part in parts)
+            return _entries(rows)
+
+        parts = eviction.newest(map(counted, chunks), room)
+        held = sum(len(part.keys) for part in parts)
         count = int(totals.types.sum())
         pool = sparse_rows.pack_parts(parts, shape[0] if count else 0)
         columns = Columns.of(totals.users[: len(pool.newest.size)]), Columns.of(totals.items)
-        names = _named(_UNNAMED, type_names)
+        names = _named(UNNAMED, type_names)
         return cls(pool.newest, names, totals.types, count, held, room, pool, *columns)
 
     def after(
@@ -159,23 +108,9 @@ class Events:
 
     def with_room(self, recent: Int32s) -> Events:
         """The newest events stay, and the histories of the first `recent` users. It reads all."""
-        recent = recent[recent < len(self.by_user.size)]
-        sizes = self.by_user.size[recent]
-        recent = recent[sizes.cumsum() <= _FOR_RECENT_USERS * self.room]
-        stays = np.zeros(len(self.by_user.size), np.bool_)
-        stays[recent] = True
-        kept, others = (
-            int(sizes[: len(recent)].sum()),
-            list(sparse_rows.chunks(self.by_user, CHUNK_ROWS)),
-        )
-        parts = [_chosen(part, stays[part.owners]) for part in others]
-        for at, part in enumerate(others):
-            others[at] = _chosen(part, ~stays[part.owners])
-        bar = _bar(others, self.held - kept, int(_REFILLED * self.room) - kept)
-        while others:
-            parts.append(_newer(others.pop(), bar))
+        parts = eviction.survivors(self.by_user, recent, self.room)
         held = sum(len(part.keys) for part in parts)
-        pool = sparse_rows.pack_parts(parts, len(stays))
+        pool = sparse_rows.pack_parts(parts, len(self.by_user.size))
         return replace(self, by_user=pool.newest, held=held, _pool=pool)
 
     def detached(self) -> Events:
@@ -196,7 +131,9 @@ class Events:
 
     def completed(self, user: int, rows: EventRows) -> UserEvents:
         """What is held of their history and these rows of it, each event once."""
-        _, items, values, times = _joined([_entries_of(user, self.of_user(user)), _entries(rows)])
+        _, items, values, times = Entries.joined(
+            [_entries_of(user, self.of_user(user)), _entries(rows)]
+        )
         order = np.lexsort((values, items, times))
         differs = np.diff(times[order]) | np.diff(items[order]) | np.diff(values[order])
         order = order[np.append(True, differs != 0)[: len(order)]]
@@ -263,20 +200,20 @@ class Events:
         wanted = pairs_of(own.owners, own.keys)
         last = pairs.searchsorted(wanted, "right") - 1
         own, until = (
-            _chosen(own, pairs[last] == wanted),
+            own.take(pairs[last] == wanted),
             gone[last, book.TIME][pairs[last] == wanted],
         )
         stays = (own.times > until) | ((own.times == NO_TIME) & (until != book.ALL_TIMES))
-        return self._exchanging(own, _chosen(own, stays), shape)
+        return self._exchanging(own, own.take(stays), shape)
 
     def _exchanging(self, old: Entries, new: Entries, shape: tuple[int, int]) -> Events:
         """Both are by user. `old` has all of a pair's entries, or none."""
         changes, replaced = new, np.full(len(new.keys), ABSENT, np.int32)
         if len(old.keys):
             deletions = old._replace(values=np.full(len(old.keys), ABSENT, np.int32))
-            changes = _joined([deletions, new])
+            changes = Entries.joined([deletions, new])
             order = changes.owners.argsort(kind="stable")
-            changes, replaced = _chosen(changes, order), np.append(old.values, replaced)[order]
+            changes, replaced = changes.take(order), np.append(old.values, replaced)[order]
         if not len(replaced):
             return self
         pool = sparse_rows.rewrite(self.by_user, self._pool, changes, replaced, shape)
@@ -284,11 +221,6 @@ class Events:
         return Events(
             pool.newest, self.type_names, *counts, pool, self._user_columns, self._item_columns
         )
-
-
-def folded(orders: Int64s) -> Int64s:
-    """In the bits that memory has for them. Only one user's orders need to differ."""
-    return np.where(orders == NO_ORDER, NO_ORDER, (orders - 1) % _ORDERS + 1)
 
 
 def _entries(rows: EventRows) -> Entries:
@@ -306,31 +238,6 @@ def _entries_of(user: int, own: UserEvents) -> Entries:
     return Entries(np.full(len(own.items), user, np.int32), own.items, own.values, own.times)
 
 
-def _joined(parts: list[Entries]) -> Entries:
-    return Entries._make(map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _chosen(entries: Entries, chosen: Bools | Int64s | slice) -> Entries:
-    return Entries._make(column[chosen] for column in entries)
-
-
-def _bar(parts: list[Entries], size: int, wanted: int) -> tuple[int, int]:
-    """A time and a user that about so many of these are newer than. Later users count as newer."""
-    stride = size // _SAMPLED + 1
-    users, _, _, times = _joined([_chosen(part, slice(0, None, stride)) for part in parts])
-    if wanted // stride >= len(times):
-        return _NO_BAR
-    last_out = np.lexsort((users, times))[-1 - wanted // stride]
-    return times.item(last_out), users.item(last_out)
-
-
-def _newer(entries: Entries, bar: tuple[int, int]) -> Entries:
-    if bar == _NO_BAR:
-        return entries
-    times, (moment, user) = entries.times, bar
-    return _chosen(entries, (times > moment) | ((times == moment) & (entries.owners > user)))
-
-
 @kernel
 def _tally(users: Int32s, items: Int32s, types: Int32s, sign: int, counts: Counts) -> None:
     for at in range(len(items)):
@@ -339,4 +246,4 @@ def _tally(users: Int32s, items: Int32s, types: Int32s, sign: int, counts: Count
         counts.types[types[at]] += sign
 
 
-_NO_ENTRIES, _NO_BAR = _entries(NO_EVENTS), (NO_TIME - 1, 0)
+_NO_ENTRIES = _entries(NO_EVENTS)

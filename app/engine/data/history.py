@@ -7,10 +7,10 @@ import numpy as np
 from app.domain.arrays import Int32s, Int64s, Singles
 from app.domain.scale import Scale
 from app.engine.compiled import kernel
-from app.engine.data.events import UserEvents
 from app.engine.data.interactions import LIKED, Strengths, strengths_between, strengths_of
 from app.engine.data.own_record import BY_CLOCK, VISITS, WORTH, Weighing, own_records
 from app.engine.data.profile import Profile
+from app.engine.data.user_events import UserEvents
 from app.engine.hashing import key_set
 
 # Ways to weigh a history. A dislike weighs nothing in any of them.

@@ -13,6 +13,7 @@ from app.domain import journal as book
 from app.domain.arrays import Int32s
 from app.domain.journal import NO_JOURNAL, Journal
 from app.domain.rows import NO_ROWS
+from app.domain.scale import Scale
 from app.domain.times import DAY
 from app.engine.data import replay
 from app.engine.data.activity import ANY_TYPE
@@ -59,6 +60,10 @@ class LiveSignals:
         }
         facts = scale.low, scale.high, start.kinds, start.flood_limit, start.floods
         return cls(lives.pop(ANY_TYPE), lives, replay.Rules(priors(()).strengths, *facts))
+
+    @classmethod
+    def empty(cls, scale: Scale, n_items: int) -> LiveSignals:
+        return cls.of(LiveStart(scale, {ANY_TYPE: EMPTY}), EMPTY.totals, n_items)
 
     def after(self, step: Step, type_names: tuple[str, ...], n_items: int) -> LiveSignals:
         """One thread at a time."""

@@ -8,8 +8,8 @@ from app.domain.arrays import Int32s, Int64s, Singles
 from app.domain.times import DAY, SECOND
 from app.engine.compiled import kernel, wide
 from app.engine.data.activity import settle
-from app.engine.data.events import TYPE_MASK
 from app.engine.data.interactions import Strengths
+from app.engine.data.user_events import TYPE_MASK
 from app.engine.hashing import place_of
 
 # Interactions further apart than this are of another session.

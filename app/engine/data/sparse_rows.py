@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.domain.arrays import Int32s, Int64s
+from app.domain.arrays import Bools, Int32s, Int64s
 from app.domain.rows import ABSENT
 from app.engine.compiled import kernel, key_index, unsigned, wide
 from app.engine.data.columns import Columns, holding, padded
@@ -41,6 +41,13 @@ class Entries(NamedTuple):
     keys: Int32s
     values: Int32s
     times: Int64s
+
+    @classmethod
+    def joined(cls, parts: list[Entries]) -> Entries:
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, chosen: Bools | Int64s | slice) -> Entries:
+        return Entries._make(column[chosen] for column in self)
 
 
 @dataclass(slots=True)

@@ -7,18 +7,19 @@ import numpy as np
 from app.domain.arrays import Bools, Int32s, Int64s, pairs_of
 from app.engine.compiled import kernel, wide
 from app.engine.data import sparse_rows
-from app.engine.data.events import TYPE_BITS, TYPE_MASK, Events
+from app.engine.data.events import Events
 from app.engine.data.floods import flooded, repeats_in_a_day
 from app.engine.data.interactions import Baskets, InteractionRows, Strengths
 from app.engine.data.own_record import SESSION_GAP
 from app.engine.data.sparse_rows import Entries, SparseRows
+from app.engine.data.user_events import TYPE_BITS, TYPE_MASK
 
 # More events of one user with one item in a day are a script's or a stuck page's, and none counts.
 MOST_RELOADS = 50
 
 
 class Timeline(NamedTuple):
-    """`values` are those of events.py."""
+    """`values` are those of user_events.py."""
 
     users: Int32s
     items: Int32s

@@ -10,6 +10,7 @@ from app.domain.arrays import Bools, Int32s
 from app.engine.data.shape import Shape
 from app.engine.fitted import CART, HIT_RATE, RETURNING, EventRanking, Fitted
 from app.engine.ranking.candidates import MOST_OWN, candidates, most_candidates
+from app.engine.ranking.contest import UNTUNED, Judged, Task, Tuned
 from app.engine.ranking.event_validation import CART_SIZES, MOST_CARTS, EventSplit, Visit
 from app.engine.ranking.features import describe, layout
 from app.engine.ranking.features.own_history import FADED
@@ -18,7 +19,6 @@ from app.engine.ranking.lineup import lineup
 from app.engine.ranking.new_items import NewItemCases
 from app.engine.ranking.ranker import Ranker
 from app.engine.ranking.training import Cases
-from app.engine.ranking.tuning import UNTUNED, Judged, Task, Tuned
 from app.engine.ranking.untuned import cart_ranker, signal_alone
 from app.engine.rules.filters import Filter
 from app.engine.sources import history as own_history

@@ -18,7 +18,6 @@ from app.domain.scale import Scale
 from app.domain.times import NO_TIME
 from app.engine.data.activity import Activity
 from app.engine.data.event_types import priors
-from app.engine.data.events import TYPE_MASK, UserEvents
 from app.engine.data.interactions import are_liked, newest
 from app.engine.data.live_signals import LiveSignals, Step
 from app.engine.data.live_start import LiveStart, rating_totals, separate, starts_of
@@ -26,6 +25,7 @@ from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
 from app.engine.data.replay import ALL_KINDS
 from app.engine.data.timeline import Timeline
+from app.engine.data.user_events import TYPE_MASK, UserEvents
 from app.engine.fitted import EventRanking, Fitted
 from app.engine.hashing import scrambled
 from app.engine.ranking.request import Request

@@ -6,11 +6,11 @@ import numpy as np
 
 from app.domain.arrays import Floats, Int32s
 from app.engine.data.event_types import priors
-from app.engine.data.events import NO_USER_EVENTS, UserEvents
 from app.engine.data.history import History
 from app.engine.data.live_signals import LiveSignals
 from app.engine.data.own_record import Weighing
 from app.engine.data.profile import Profile
+from app.engine.data.user_events import NO_USER_EVENTS, UserEvents
 from app.engine.fitted import Fitted
 from app.engine.ranking.lineup import lineup
 from app.engine.rating.factorisation import ItemMeans, fold_in, predict_between

@@ -6,9 +6,9 @@ import numpy as np
 
 from app.domain.arrays import Int32s
 from app.domain.events import AGAINST
-from app.engine.data.events import UserEvents
 from app.engine.data.history import History
 from app.engine.data.profile import Profile
+from app.engine.data.user_events import UserEvents
 from app.engine.query import ListQuery, Seen
 
 

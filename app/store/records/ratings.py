@@ -12,7 +12,6 @@ from app.domain.changes import Changes
 from app.domain.experiments import RATING
 from app.domain.precedence import contest, is_last_of_run
 from app.domain.rows import ABSENT, CHUNK_ROWS, NO_ROWS, RatingRows
-from app.store.gathering import gathered
 from app.store.kind import ITEM, USER, Kind, record_table
 from app.store.names import ensure, ensure_each, find_each
 from app.store.outcomes import count_clicks, reach_goals
@@ -37,7 +36,7 @@ _table = record_table(
 
 
 def _learn(changes: Changes, pages: Iterable[Page]) -> None:
-    changes.ratings = gathered(map(RatingRows.from_table, pages), NO_ROWS)
+    changes.ratings = RatingRows.joined(map(RatingRows.from_table, pages))
 
 
 def _merge(transaction: Transaction, rows: Page) -> None:
