@@ -1,11 +1,12 @@
 """A refresh: tune the rankers on a validation split, then build the tables from everything."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from app.domain import times
-from app.domain.arrays import keys_of
+from app.domain.arrays import Int32s, keys_of
 from app.domain.rows import NO_ROWS
 from app.domain.scale import Scale
 from app.engine.data.activity import Activity
@@ -16,6 +17,7 @@ from app.engine.data.interactions import newest, scale_in_use
 from app.engine.data.live_start import LiveStart, settings_for
 from app.engine.data.ratings import Ratings
 from app.engine.data.timeline import Timeline
+from app.engine.data.user_events import UserEvents
 from app.engine.fitted import EventRanking, Fitted
 from app.engine.model import Model
 from app.engine.ranking import event_tuning, tuning
@@ -31,13 +33,22 @@ from app.engine.text.index import NO_TEXTS, Texts
 
 # With fewer events for each rating, they would give few cases, so the ratings tune the ranker.
 LEAST_EVENT_SHARE = 0.05
+# These bound what tuning reads from the database to about a second's work.
+LONGEST_RECALLED, MOST_RECALLED = 2_000, 500_000
 _UNTUNED_ON_EVENTS = UNTUNED._replace(event_ranking=EventRanking())
 
 
-def refresh(model: Model, *, tune: bool = True, reread: bool = True) -> Refresh:
+# The whole histories of these users, some of whose events have left the memory.
+type Recall = Callable[[Sequence[int]], Mapping[int, UserEvents]]
+
+
+def refresh(
+    model: Model, recall: Recall | None = None, *, tune: bool = True, reread: bool = True
+) -> Refresh:
     """Without `reread`, the text keeps its tables even if they are stale."""
     data = model.ratings, model.events, model.scale
-    fitted = fit(*data, model.fitted, model.refreshed_texts() if reread else model.texts, tune=tune)
+    texts = model.refreshed_texts() if reread else model.texts
+    fitted = fit(*data, model.fitted, texts, recall, tune=tune)
     return Refresh(fitted, LiveStart.of(*data), model.mark, times.now())
 
 
@@ -47,6 +58,7 @@ def fit(
     scale: Scale,
     previous: Fitted,
     texts: Texts = NO_TEXTS,
+    recall: Recall | None = None,
     *,
     tune: bool = True,
 ) -> Fitted:
@@ -55,12 +67,20 @@ def fit(
         # Its rankers have other features.
         learned = previous.event_ranking and EventRanking()
         previous = replace(previous, **UNTUNED._replace(event_ranking=learned)._asdict())
-    fitted = replace(_fit(ratings, events, scale, previous, texts, tune=tune), text=texts.tables)
+    fitted = _fit(ratings, events, scale, previous, texts, recall, tune=tune)
+    fitted = replace(fitted, text=texts.tables)
     return replace(fitted, text_trust=text_trust(fitted, texts.index))
 
 
 def _fit(
-    ratings: Ratings, events: Events, scale: Scale, previous: Fitted, texts: Texts, *, tune: bool
+    ratings: Ratings,
+    events: Events,
+    scale: Scale,
+    previous: Fitted,
+    texts: Texts,
+    recall: Recall | None,
+    *,
+    tune: bool,
 ) -> Fitted:
     if not events.count:
         timed, tuned = _tuned_on_ratings(ratings, scale, previous, texts, tune=tune)
@@ -69,15 +89,17 @@ def _fit(
         fitted = build_tables(*lists, history, means, scale_in_use(ratings, scale), timed=timed)
         return replace(fitted, **tuned._asdict())
     in_use, flood_limit = settings_for(ratings, events, scale)
-    ratings, events = _without_absent_users(ratings, events)
+    stored, (ratings, events, keys) = events, _without_absent_users(ratings, events)
     timeline = Timeline.of(events, flood_limit)
     reading = Activity.of(ratings, events, in_use, NO_LIMIT)
     if timeline.size < LEAST_EVENT_SHARE * ratings.count and previous.event_ranking is None:
         timed, tuned = _tuned_on_ratings(ratings, scale, previous, texts, tune=tune)
     elif tune:
         split = EventSplit.choose(ratings, timeline, reading, events.type_names, scale)
-        timed, tuned = _tuned_on_events(replace(split, texts=texts), previous)
-        del split
+        histories = _recalled(split, stored, keys, recall) if recall else {}
+        split = replace(split, texts=texts, histories=histories, older=stored.not_held())
+        timed, tuned = _tuned_on_events(split, previous)
+        del split, histories
     elif previous.event_ranking and previous.ranker:
         timed, tuned = previous.timed, Tuned.of(previous)
     else:
@@ -87,16 +109,37 @@ def _fit(
     return replace(fitted, **tuned._asdict())
 
 
-def _without_absent_users(ratings: Ratings, events: Events) -> tuple[Ratings, Events]:
-    """With the others numbered anew, where most have nothing in memory. No table names a user."""
+def _without_absent_users(ratings: Ratings, events: Events) -> tuple[Ratings, Events, Int32s]:
+    """With the others numbered anew, where most have nothing in memory. No table names a user.
+
+    It also gives the key that each number stands for.
+    """
     lists = events.by_user
     present = keys_of((ratings.by_user.size > 0) | (padded(lists.size, ratings.n_users) > 0))
     if 2 * len(present) > ratings.n_users or ratings.count > events.held:
-        return ratings, events
+        return ratings, events, np.arange(ratings.n_users, dtype=np.int32)
     rows, known = ratings.rows(), present[present < len(lists.size)]
     rows = replace(rows, users=present.searchsorted(rows.users).astype(np.int32))
     lists = lists._replace(start=lists.start[known], size=lists.size[known])
-    return Ratings.build(rows, len(present), ratings.n_items), replace(events, by_user=lists)
+    ratings = Ratings.build(rows, len(present), ratings.n_items)
+    return ratings, replace(events, by_user=lists), present
+
+
+def _recalled(
+    split: EventSplit, stored: Events, keys: Int32s, recall: Recall
+) -> dict[int, UserEvents]:
+    """Lists are served from whole histories, so the ranker must learn from such.
+
+    Memory alone would show it nobody who comes back after a long time.
+    """
+    if not split.timed or stored.held == stored.count:
+        return {}
+    numbers, room = dict[int, int](), MOST_RECALLED
+    for number in split.askers.tolist():
+        key = keys.item(number)
+        if stored.lacks(key) and (size := stored.stored_for(key)) <= min(room, LONGEST_RECALLED):
+            numbers[key], room = number, room - size
+    return {numbers[key]: whole for key, whole in recall(list(numbers)).items()}
 
 
 def _tuned_on_ratings(

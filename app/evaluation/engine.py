@@ -18,6 +18,7 @@ from app.engine.algorithms import ALGORITHM_TABLE, Cost
 from app.engine.data.events import UNBOUNDED, Events
 from app.engine.data.profile import NO_PROFILE, Profile
 from app.engine.data.ratings import Ratings
+from app.engine.data.user_events import UserEvents
 from app.engine.model import Model
 from app.engine.predictions import AUTO, raw_predictions
 from app.engine.query import ListQuery
@@ -85,9 +86,13 @@ class Engine:
         """Of what the algorithms read. Predictions do not depend on tuning."""
         model = self.model
         if Cost.PROFILE in self._costs:
-            self.model = model.refitted(fitting.refresh(model, tune=tune))
+            self.model = model.refitted(fitting.refresh(model, self._recall, tune=tune))
         if self._costs - {Cost.PROFILE}:
             model.tables.rebuild(model.ratings)
+
+    def _recall(self, users: Sequence[int]) -> dict[int, UserEvents]:
+        stored = self._stored or self.model.events
+        return {user: stored.of_user(user) for user in users}
 
     def feed(self, rows: RatingRows) -> None:
         if len(rows):

@@ -31,7 +31,7 @@ from app.engine.pipeline import recommend
 from app.engine.query import ListQuery
 from app.engine.rating.tables import Tables
 from app.service import list_files, loading
-from app.service.histories import histories_of
+from app.service.histories import histories_of, recall_from
 from app.service.release import release
 from app.service.snapshot import Snapshots
 from app.service.upkeep import is_outdated
@@ -83,7 +83,7 @@ def needs_fit(model: Model, settings: Settings) -> bool:
 def fitted(model: Model, database: Database) -> Model:
     """Where no service holds the lease, the fit is published for the next run."""
     with threadpool_limits(1):
-        made = refresh(model)
+        made = refresh(model, recall_from(database, model))
     with suppress(Unavailable, leases.LeaseLost):
         if (token := leases.take(database, release(), "recommend", None)) is not None:
             fits.publish(database, release(), token, made.arrays(), made.mark, made.moment)

@@ -13,6 +13,7 @@ from app.domain.changes import LogPosition
 from app.domain.errors import Unavailable
 from app.domain.events import EventRows
 from app.engine.data.user_events import UserEvents
+from app.engine.fitting import Recall
 from app.engine.model import Model
 from app.service.executor import BoundedExecutor
 from app.service.health import Health
@@ -151,3 +152,11 @@ def histories_of(feed: Feed, model: Model, users: Sequence[int]) -> dict[int, Us
         user: model.events.completed(user, rows[slice(*span)])
         for user, span in zip(lacking, spans, strict=True)
     }
+
+
+def recall_from(database: Database, model: Model) -> Recall:
+    def recall(users: Sequence[int]) -> dict[int, UserEvents]:
+        with read_feed(database) as feed:
+            return histories_of(feed, model, users)
+
+    return recall

@@ -33,7 +33,9 @@ class Site:
         self.lease = Lease(self.database, settings, self.health)
         self.worker = Worker(self.database, snapshots, self.lease, self.health, settings)
         self.sharing = Sharing(self.database, self.worker, self.lease, self.health)
-        self.upkeep = Upkeep(self.worker, snapshots, self.lease, self.sharing, self.health)
+        self.upkeep = Upkeep(
+            self.database, self.worker, snapshots, self.lease, self.sharing, self.health
+        )
         self.writer = Writer(self.database, self.worker, self.health)
         self.tally = Tally(self.database, self.worker, self.health)
         self.executors = Executors()

@@ -10,12 +10,14 @@ from app.engine.fitting import refresh
 from app.engine.model import Model
 from app.service import compiling, memory
 from app.service.health import Health
+from app.service.histories import recall_from
 from app.service.lease import Lease
 from app.service.logs import event
 from app.service.routine import Routine
 from app.service.sharing import Sharing
 from app.service.snapshot import Snapshots
 from app.service.worker import Worker
+from app.store.database import Database
 from app.store.schema import MARKS_KEPT
 
 # A refresh is due when this share of the ratings and events has changed, or any for this long.
@@ -56,9 +58,15 @@ class Pacer:
 
 class Upkeep:
     def __init__(
-        self, worker: Worker, snapshots: Snapshots, lease: Lease, sharing: Sharing, health: Health
+        self,
+        database: Database,
+        worker: Worker,
+        snapshots: Snapshots,
+        lease: Lease,
+        sharing: Sharing,
+        health: Health,
     ) -> None:
-        self._worker, self._snapshots = worker, snapshots
+        self._database, self._worker, self._snapshots = database, worker, snapshots
         self._lease, self._sharing = lease, sharing
         self.refresh_pace = Pacer(0.5)
         self._table_pace, self._snapshot_pace = Pacer(0.5), Pacer(SHORTEST_SNAPSHOT_REST)
@@ -103,7 +111,7 @@ class Upkeep:
             self._just_fitted = None
             return
         with self.refresh_pace:
-            made = refresh(model)
+            made = refresh(model, recall_from(self._database, model))
             is_in_time = self._lease.still_holds(token)
             if is_in_time:
                 sharing.offer(made, model)

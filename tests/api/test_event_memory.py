@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from app.domain.times import SECOND
+from app.engine.ranking.event_validation import EventSplit
 from app.service import histories
 from app.store import expiry
 from tests.support.client import event, eventually
@@ -93,3 +95,27 @@ def test_old_events_expire_in_small_steps_and_the_others_stay(serve, database_ur
         assert api.top("bot", seen="only") == ["A"]
         with api.service.database.read() as session:
             assert not session.command("SELECT id FROM slopeone_orders").all()
+
+
+def test_tuning_meets_returning_users_with_their_past(serve, database_url, monkeypatch):
+    questions, pasts = EventSplit.questions, []
+
+    def watched(split, *tables):
+        for visit in questions(split, *tables):
+            pasts.append(sorted(visit.request.history.times.tolist()))
+            yield visit
+
+    def views(users, start):
+        return [event(f"u{u}", f"i{(u + start) % 7}", timestamp=start + u) for u in users]
+
+    with serve(database_url, event_memory_mb=3_000 * 32 / 2**20) as api:
+        # Most users are never seen again, so a refresh numbers the others anew.
+        api.record(views(range(8_000), 10**6))
+        api.record(views(range(2_000, 5_000), 10**9))
+        api.refresh()
+        monkeypatch.setattr(EventSplit, "questions", watched)
+        api.record([event("last", "i0", timestamp=10**9 + 5_000)])
+        api.refresh()
+    # Only the newest visits are asked before, and each past is that user's one old view.
+    assert len(pasts) > 300
+    assert all(len(past) == 1 and 4_500 <= past[0] // SECOND - 10**6 < 5_000 for past in pasts)

@@ -13,7 +13,7 @@ from tests.support.client import eventually
 from tests.support.serving import ROOT
 
 # The stand-in for the base image is Debian with its own Python.
-SUITE, PYTHON = "bookworm", "3.11"
+SUITE, PYTHON = "forky", "3.14"
 PACKAGES = "python3-venv,python-is-python3"
 # What a runtime does before the command: $1 is the root, $2 the volume, $3 `ro` or `rw`.
 _MOUNTS = """

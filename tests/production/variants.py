@@ -203,8 +203,8 @@ def freezing_fitter(flag):
     short_lease()
     sound = upkeep.refresh
 
-    def freezing(model):
-        made = sound(model)
+    def freezing(*arguments):
+        made = sound(*arguments)
         if flag.exists():
             signal.raise_signal(signal.SIGSTOP)
         return made

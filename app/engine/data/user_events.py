@@ -36,7 +36,12 @@ class UserEvents(NamedTuple):
         return self.items[named]
 
     def since(self, moment: int) -> UserEvents:
-        kept = self.times >= moment
+        return self._only(self.times >= moment)
+
+    def before(self, moment: int) -> UserEvents:
+        return self._only(self.times < moment)
+
+    def _only(self, kept: Bools) -> UserEvents:
         return UserEvents(self.items[kept], self.values[kept], self.times[kept], self.type_names)
 
     def followed_by(self, items: Sequence[int], names: Sequence[str], start: int) -> UserEvents:

@@ -4,8 +4,8 @@ A visit is one user's events and ratings with one time. Where times give no orde
 user and an item are moved to a made-up last visit.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -64,7 +64,11 @@ class Visit(NamedTuple):
 
 @dataclass(frozen=True)
 class EventSplit:
-    """`aside` holds the events and ratings from the time `cut` on, visit after visit."""
+    """`aside` holds the events and ratings from the time `cut` on, visit after visit.
+
+    Of the events that have left the memory, `older` counts each item's, and `histories` has some
+    users', with the rest of theirs.
+    """
 
     ratings: Ratings
     timeline: Timeline
@@ -75,6 +79,8 @@ class EventSplit:
     cut: int
     aside: Timeline
     texts: Texts = NO_TEXTS
+    older: Int32s = field(default_factory=NO_ROWS.items.copy)
+    histories: Mapping[int, UserEvents] = field(default_factory=dict)
 
     @classmethod
     def choose(
@@ -114,6 +120,10 @@ class EventSplit:
         users, lots = self.aside.users[firsts], _lots(self.aside, firsts)
         kept = np.flatnonzero(lots % np.bincount(users)[users] < MOST_CASES_A_USER)
         return np.sort(kept[np.argsort(lots[kept])[:MOST_CASES]])
+
+    @property
+    def askers(self) -> Int32s:
+        return np.unique(self.aside.users[self.starts[self.asked]])
 
     @cached_property
     def separate_types(self) -> list[int]:
@@ -173,7 +183,7 @@ class EventSplit:
     def _signals(self, types: list[int]) -> LiveSignals:
         """At the cut."""
         earlier, scale = self._earlier_ratings(), Scale(self.reading.low, self.reading.high)
-        starts = starts_of(self.reading, earlier, types, NO_ROWS.items, self.cut)
+        starts = starts_of(self.reading, earlier, types, self.older, self.cut)
         start = LiveStart(scale, starts, ALL_KINDS)
         return LiveSignals.of(start, rating_totals(earlier, scale), earlier.n_items)
 
@@ -214,6 +224,8 @@ class EventSplit:
         events = UserEvents(
             lists.keys[span], lists.values[span], lists.times[span], self.type_names
         )
+        if user in self.histories:
+            events = self.histories[user].before(until)
         return Profile.of(whole.items[known], whole.values[known], whole.times[known]), events
 
 
