@@ -45,7 +45,7 @@ def on_a_router(dependency, *arguments):
 def test_a_dependency_guards_every_route_under_it_the_hot_ones_too(serve, sqlite_url, place):
     async def guard(request: Request, x_staff: Annotated[bool, Header()] = False):
         seen.append(request.path_params.get("user_id"))
-        await staff_only(x_staff or request.scope["path"] == "/ready")
+        await staff_only(x_staff or request.scope["path"] in ("/ready", "/openapi.json"))
 
     seen = []
     with serve(sqlite_url, make_app=partial(place, guard)) as api:

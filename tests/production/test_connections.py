@@ -16,11 +16,12 @@ from tests.support.client import Client, eventually
 from tests.support.serving import ROOT, UVICORN, Process
 
 RATING = b'{"user_id": "a", "item_id": "X", "rating": 3}'
-HEALTH = b"GET /health HTTP/1.1\r\n\r\n"
+HEALTH = b"GET /health HTTP/1.1\r\nHost: x\r\n\r\n"
 
 
 def post(length, key=KEY, path="/ratings"):
-    return f"POST {path} HTTP/1.1\r\nX-API-Key: {key}\r\nContent-Length: {length}\r\n\r\n".encode()
+    headers = f"Host: x\r\nX-API-Key: {key}\r\nContent-Length: {length}"
+    return f"POST {path} HTTP/1.1\r\n{headers}\r\n\r\n".encode()
 
 
 # What is sent, and the statuses that come back before the connection is closed.
@@ -63,7 +64,7 @@ def test_a_connection_with_no_whole_request_is_closed(server):
 
 @pytest.mark.parametrize(
     ("start", "drip"),
-    [(b"GET /health HTTP/1.1\r\nX: ", b"x"), (post(9_999), b" "), (HEALTH, b"\r\n")],
+    [(b"GET /health HTTP/1.1\r\nHost: x\r\nX: ", b"x"), (post(9_999), b" "), (HEALTH, b"\r\n")],
     ids=["head", "body", "blank lines"],
 )
 def test_a_trickle_of_bytes_does_not_keep_a_connection(server, start, drip):
@@ -93,7 +94,7 @@ def test_an_idle_connection_a_paused_upload_and_a_slow_answer_outlast_the_deadli
             assert slow.recv(12) == b"HTTP/1.1 200"
         upload.sendall(file[100:])
         assert upload.recv(12) == b"HTTP/1.1 200"
-        idle.sendall(b"GET /health HTTP/1.1\r\nConnection: close\r\n\r\n")
+        idle.sendall(b"GET /health HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
         assert statuses_until_closed(idle) == [200, 200]
 
 
@@ -111,7 +112,9 @@ def test_uvicorn_takes_the_same_limits_with_the_flags_in_the_manual(sqlite_url, 
     command = [*UVICORN, *re.findall(r"`(--http .*?)`", manual)[0].split()]
     with (
         Process(sqlite_url, tmp_path / "log", command=command, api_key=KEY) as server,
-        connect(server, b"GET /health?" + b"x" * 2**16 + b" HTTP/1.1\r\n\r\n") as connection,
+        connect(
+            server, b"GET /health?" + b"x" * 2**16 + b" HTTP/1.1\r\nHost: x\r\n\r\n"
+        ) as connection,
     ):
         assert statuses_until_closed(connection) == [431]
 
@@ -122,7 +125,7 @@ def test_a_low_soft_limit_on_descriptors_is_raised(sqlite_site):
     with ExitStack() as stack:
         connections = [stack.enter_context(connect(server, HEALTH)) for _ in range(160)]
         connections[-1].recv(12)
-        connections[0].sendall(b"GET /health HTTP/1.1\r\nConnection: close\r\n\r\n")
+        connections[0].sendall(b"GET /health HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
         assert statuses_until_closed(connections[0]) == [200, 200]
 
 
@@ -137,7 +140,7 @@ def with_descriptors(number):
         b"GET /hea",
         post(100) + b"[",
         HEALTH,
-        b"GET /static-offline-docs/swagger-ui-bundle.js HTTP/1.1\r\n\r\n" * 20,
+        b"GET /static-offline-docs/swagger-ui-bundle.js HTTP/1.1\r\nHost: x\r\n\r\n" * 20,
     ],
     ids=["nothing", "half a head", "half a body", "idle", "answers unread"],
 )

@@ -93,7 +93,8 @@ def test_a_body_announced_as_too_large_is_refused_before_it_is_sent(server, path
     ("head", "part", "status"),
     [
         (
-            f"POST /ratings HTTP/1.1\r\nX-API-Key: {KEY}\r\nTransfer-Encoding: chunked\r\n\r\n",
+            f"POST /ratings HTTP/1.1\r\nHost: x\r\nX-API-Key: {KEY}\r\n"
+            "Transfer-Encoding: chunked\r\n\r\n",
             b"10000\r\n" + b" " * 2**16 + b"\r\n",
             b"413",
         ),

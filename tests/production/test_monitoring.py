@@ -32,7 +32,7 @@ def odd_traffic(server, name):
     api.get(f"/console/{name}")
     api.request("PATCH", f"/users/{name}")
     api.post("/imports", content=f"user,item,rating\n{name},X,{name}\n")
-    for request in (f"{name}\r\n\r\n", f"GET /{name} HTTP/1.1\r\nUpgrade: h2c\r\n\r\n"):
+    for request in (f"{name}\r\n\r\n", f"GET /{name} HTTP/1.1\r\nHost: x\r\nUpgrade: h2c\r\n\r\n"):
         with socket.create_connection(("127.0.0.1", server.port)) as connection:
             connection.sendall(request.encode())
             assert connection.recv(10).startswith(b"HTTP/1.1 4")

@@ -128,7 +128,9 @@ def test_sigterm_finishes_the_writes_that_are_waiting(sqlite_site):
 
 def begin_an_upload(server, site):
     connection = socket.create_connection(("127.0.0.1", server.port))
-    head = f"POST /imports HTTP/1.1\r\nX-API-Key: {KEY}\r\nContent-Length: 9999999\r\n\r\n"
+    head = (
+        f"POST /imports HTTP/1.1\r\nHost: x\r\nX-API-Key: {KEY}\r\nContent-Length: 9999999\r\n\r\n"
+    )
     connection.sendall(head.encode() + b"a,X,3\n" * 10_000)
     eventually(lambda: leftovers(site))
     return connection
