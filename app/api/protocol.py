@@ -11,6 +11,7 @@ from http import HTTPStatus
 from typing import ClassVar
 
 import orjson
+from httptools import HttpParserError
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 # The parser takes no longer address.
@@ -45,6 +46,12 @@ _TOO_MANY = _refusal(
     HTTPStatus.SERVICE_UNAVAILABLE,
     "too many requests are under way; slow down and send it again",
     "retry-after: 1\r\n",
+)
+
+
+_NO_UPGRADE = _refusal(
+    HTTPStatus.BAD_REQUEST,
+    "a request with a body cannot ask for an upgrade; set the client to HTTP/1.1",
 )
 
 
@@ -114,6 +121,8 @@ class BoundedProtocol(HttpToolsProtocol):
     def send_400_response(self, msg: str) -> None:
         if len(self.url) > ADDRESS_BYTES:
             self._refuse(_TOO_LONG)
+        elif self._would_lose_body():
+            self._refuse(_NO_UPGRADE)
         else:
             HttpToolsProtocol.send_400_response(self, msg)
 
@@ -122,6 +131,8 @@ class BoundedProtocol(HttpToolsProtocol):
         HttpToolsProtocol.on_message_begin(self)
 
     def on_headers_complete(self) -> None:
+        if self._would_lose_body():
+            raise HttpParserError  # Uvicorn answers with `send_400_response`.
         self._progressed()
         self._clear_deadline()
         while self._earlier and self._earlier[0].response_complete:
@@ -139,6 +150,13 @@ class BoundedProtocol(HttpToolsProtocol):
         self._is_owed_more, self.url = False, b""
         self._clear_deadline()
         HttpToolsProtocol.on_message_complete(self)
+
+    def _would_lose_body(self) -> bool:
+        """The parser skips the body of a request for an upgrade, such as Java's for HTTP/2."""
+        if not self.parser.should_upgrade():
+            return False
+        headers = dict(self.headers)
+        return b"transfer-encoding" in headers or int(headers.get(b"content-length", 0)) > 0
 
     def _progressed(self) -> None:
         self._held = 0

@@ -155,8 +155,11 @@ def histories_of(feed: Feed, model: Model, users: Sequence[int]) -> dict[int, Us
 
 
 def recall_from(database: Database, model: Model) -> Recall:
+    """With the database away, a refresh makes do with what is in memory."""
+
     def recall(users: Sequence[int]) -> dict[int, UserEvents]:
-        with read_feed(database) as feed:
+        with suppress(Unavailable), read_feed(database) as feed:
             return histories_of(feed, model, users)
+        return {}
 
     return recall

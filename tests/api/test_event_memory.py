@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from app.domain.errors import Unavailable
 from app.domain.times import SECOND
 from app.engine.ranking.event_validation import EventSplit
 from app.service import histories
@@ -14,6 +15,7 @@ from tests.support.client import event, eventually
 DAY = 86_400
 # Room for 320 events.
 SMALL = {"event_memory_mb": 320 * 32 / 2**20}
+ROOM_FOR_RETURNERS = {"event_memory_mb": 3_000 * 32 / 2**20}
 
 
 def fill(api):
@@ -97,6 +99,12 @@ def test_old_events_expire_in_small_steps_and_the_others_stay(serve, database_ur
             assert not session.command("SELECT id FROM slopeone_orders").all()
 
 
+def fill_with_returners(api):
+    """Most users are never seen again, so a refresh numbers the others anew."""
+    for users, start in (range(8_000), 10**6), (range(2_000, 5_000), 10**9):
+        api.record([event(f"u{u}", f"i{(u + start) % 7}", timestamp=start + u) for u in users])
+
+
 def test_tuning_meets_returning_users_with_their_past(serve, database_url, monkeypatch):
     questions, pasts = EventSplit.questions, []
 
@@ -105,13 +113,8 @@ def test_tuning_meets_returning_users_with_their_past(serve, database_url, monke
             pasts.append(sorted(visit.request.history.times.tolist()))
             yield visit
 
-    def views(users, start):
-        return [event(f"u{u}", f"i{(u + start) % 7}", timestamp=start + u) for u in users]
-
-    with serve(database_url, event_memory_mb=3_000 * 32 / 2**20) as api:
-        # Most users are never seen again, so a refresh numbers the others anew.
-        api.record(views(range(8_000), 10**6))
-        api.record(views(range(2_000, 5_000), 10**9))
+    with serve(database_url, **ROOM_FOR_RETURNERS) as api:
+        fill_with_returners(api)
         api.refresh()
         monkeypatch.setattr(EventSplit, "questions", watched)
         api.record([event("last", "i0", timestamp=10**9 + 5_000)])
@@ -119,3 +122,17 @@ def test_tuning_meets_returning_users_with_their_past(serve, database_url, monke
     # Only the newest visits are asked before, and each past is that user's one old view.
     assert len(pasts) > 300
     assert all(len(past) == 1 and 4_500 <= past[0] // SECOND - 10**6 < 5_000 for past in pasts)
+
+
+def test_a_refresh_that_cannot_read_histories_goes_on_without(serve, sqlite_url, monkeypatch):
+    def away(*arguments):
+        tries.append(arguments)
+        raise Unavailable("the database failed")
+
+    tries = []
+    monkeypatch.setattr(histories, "stored_events", away)
+    with serve(sqlite_url, **ROOM_FOR_RETURNERS) as api:
+        fill_with_returners(api)
+        api.refresh()
+        assert tries
+        assert api.service.worker.model.unfitted == 0

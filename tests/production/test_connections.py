@@ -107,6 +107,14 @@ def test_an_idle_connection_is_closed_after_the_time_that_is_set(sqlite_site):
         assert statuses_until_closed(refused) == []
 
 
+def test_an_offer_of_http_2_is_passed_over_but_never_costs_a_body_in_silence(sqlite_site):
+    api, offer = sqlite_site.serve().api, {"Connection": "Upgrade", "Upgrade": "h2c"}
+    assert api.get("/stats", headers=offer).status_code == 200
+    answer = api.post("/recommendations", json={"exclude": ["tent"]}, headers=offer)
+    assert answer.status_code == 400
+    assert "set the client to HTTP/1.1" in answer.json()["detail"]
+
+
 def test_uvicorn_takes_the_same_limits_with_the_flags_in_the_manual(sqlite_url, tmp_path):
     manual = (ROOT / "docs" / "operations.md").read_text()
     command = [*UVICORN, *re.findall(r"`(--http .*?)`", manual)[0].split()]

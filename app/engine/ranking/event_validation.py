@@ -123,7 +123,9 @@ class EventSplit:
 
     @property
     def askers(self) -> Int32s:
-        return np.unique(self.aside.users[self.starts[self.asked]])
+        """Shuffled, the same way on every run, so that the first few are a fair sample."""
+        users = np.unique(self.aside.users[self.starts[self.asked]])
+        return users[scrambled(users.astype(np.int64)).argsort()]
 
     @cached_property
     def separate_types(self) -> list[int]:

@@ -22,7 +22,7 @@ const list = await client.GET("/users/{user_id}/recommendations", {
 });
 if (list.error) throw new Error(JSON.stringify(list.error.detail));
 for (const entry of list.data.items) {
-  console.log(`${entry.title}: ${entry.predicted_rating.toFixed(1)}`);
+  console.log(`${entry.title ?? entry.item_id}: ${entry.predicted_rating.toFixed(1)}`);
 }
 
 // Errors are typed too: `detail` is a sentence, or a list of the fields that are wrong.
