@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from tests.image.containers import Image
+from tests.image.containers import PYTHON, Image
 from tests.support.client import eventually
 
 KEY = "image-key-52c9"
@@ -20,6 +20,7 @@ def image(tmp_path_factory):
     missing = [name for name in ("buildah", "mmdebstrap", "ip", "curl") if not shutil.which(name)]
     assert not missing, "run `apt-get install buildah mmdebstrap iproute2 curl`"
     assert os.geteuid() == 0, "it mounts folders, so run it as root"
+    assert str(PYTHON) != "/usr", "it needs a Python in a folder of its own"
     folder = tmp_path_factory.mktemp("image")
     try:
         yield Image(folder)

@@ -12,9 +12,10 @@ import psutil
 from tests.support.client import eventually
 from tests.support.serving import ROOT
 
-# The stand-in for the base image is Debian with its own Python.
-SUITE, PYTHON = "forky", "3.14"
-PACKAGES = "python3-venv,python-is-python3"
+# The stand-in for the base image is Debian with a copy of this Python. Debian's own is too old, and
+# only brings the libraries that any Python links to.
+SUITE, PACKAGES = "bookworm", "libpython3-stdlib"
+PYTHON = Path(sys.base_prefix).resolve()
 # What a runtime does before the command: $1 is the root, $2 the volume, $3 `ro` or `rw`.
 _MOUNTS = """
 ip link set lo up
@@ -56,18 +57,33 @@ class Image:
         _run("mmdebstrap", "--quiet", "--variant=minbase", f"--include={PACKAGES}", SUITE, archive)
         base = self._buildah("from", "scratch")
         self._buildah("add", base, archive, "/")
-        variables = ["PATH=/usr/sbin:/usr/bin", "PIP_NO_INDEX=1", "PIP_FIND_LINKS=/wheels"]
+        self._buildah("copy", base, PYTHON, PYTHON)
+        variables = [
+            f"PATH={PYTHON}/bin:/usr/sbin:/usr/bin",
+            "PIP_NO_INDEX=1",
+            "PIP_FIND_LINKS=/wheels",
+        ]
         self._buildah("config", *(f"--env={variable}" for variable in variables), base)
         self._buildah("commit", "--quiet", "--rm", base, "base")
 
     def _download_wheels(self):
         wheels, wanted = self.folder / "wheels", self.folder / "wanted.txt"
-        uv, version = Path(sys.executable).with_name("uv"), f"--python-version={PYTHON}"
+        uv = Path(sys.executable).with_name("uv")
         # The lock, and what builds our own wheel.
         sources = [ROOT / "requirements.lock", "-"]
-        _run(uv, "pip", "compile", "-q", version, *sources, "-o", wanted, input="hatchling")
+        _run(
+            uv,
+            "pip",
+            "compile",
+            "-q",
+            f"--python={sys.executable}",
+            *sources,
+            "-o",
+            wanted,
+            input="hatchling",
+        )
         only_these = ["--no-deps", "--only-binary=:all:", "-r", wanted]
-        _run(sys.executable, "-m", "pip", "download", "-qq", version, *only_these, "-d", wheels)
+        _run(sys.executable, "-m", "pip", "download", "-qq", *only_these, "-d", wheels)
         return wheels
 
     def new_volume(self, folder):
