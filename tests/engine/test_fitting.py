@@ -12,7 +12,7 @@ from app.engine.data.ratings import Ratings
 from app.engine.fitted import Fitted
 from app.engine.fitting import fit
 from app.engine.pipeline import entries
-from app.engine.ranking import tuning
+from app.engine.ranking import contest, tuning
 from app.engine.ranking.validation import ValidationSplit
 from app.engine.warmup import warm_up
 from tests.engine.sites import (
@@ -75,7 +75,7 @@ def test_quality_is_chance_where_there_is_nothing_to_learn():
 
 def test_previous_ranker_stays_when_the_new_one_scores_worse(serial_site, monkeypatch):
     previous = serial_site.fitted
-    monkeypatch.setattr(tuning, "train", lambda *_: backwards(previous.ranker))
+    monkeypatch.setattr(contest, "train", lambda *_: backwards(previous.ranker))
     assert (
         fit(serial_site.ratings, serial_site.model.events, SCALE, previous).ranker
         is previous.ranker
@@ -84,7 +84,7 @@ def test_previous_ranker_stays_when_the_new_one_scores_worse(serial_site, monkey
 
 def test_the_best_source_serves_alone_when_no_ranker_beats_it(serial_site, monkeypatch):
     bad = backwards(serial_site.fitted.ranker)
-    monkeypatch.setattr(tuning, "train", lambda *_: bad)
+    monkeypatch.setattr(contest, "train", lambda *_: bad)
     monkeypatch.setattr(tuning, "default_ranker", lambda _: bad)
     site = Site.of(serials())
     assert site.fitted.quality.auto == site.fitted.quality.best_source.score > 0.95
