@@ -70,11 +70,11 @@ up: .env
 bench: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# The long tests that hold no deadline run side by side, and the others with nothing beside them.
+# The long tests that hold no deadline run side by side, and then the others, one to a core.
 soak: .venv/.dev test-lowest
 	$(BIN)/slopeone compile
 	$(MAKE) -j3 --output-sync soak-sqlite soak-postgres soak-kills
-	$(SOAK) tests/production tests/console/test_firefox.py $(UNTIMED:%=--ignore=%)
+	$(SOAK) -n 2 --dist worksteal tests/production tests/console/test_firefox.py $(UNTIMED:%=--ignore=%)
 
 soak-sqlite soak-postgres: soak-%:
 	$(SOAK) tests/production/test_soak.py -k $*

@@ -79,5 +79,9 @@ class Recommender:
 
     def _ask(self, method: str, path: str, body: object) -> Any:
         request = Request(self._url + path, json.dumps(body).encode(), self._headers, method=method)
-        with self._opener.open(request, timeout=self._timeout) as answer:
-            return json.load(answer)
+        try:
+            with self._opener.open(request, timeout=self._timeout) as answer:
+                return json.load(answer)
+        except HTTPError as refusal:
+            refusal.close()  # It holds the connection.
+            raise

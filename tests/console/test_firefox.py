@@ -30,6 +30,11 @@ class Firefox(webdriver.Firefox):
         self.until(lambda: text in self.find(xpath).text)
 
 
+class Geckodriver(webdriver.FirefoxService):
+    def send_remote_shutdown_command(self):
+        """It has no such route, and Selenium leaves the refusal open. A signal follows."""
+
+
 def card(name):
     return f"//section[@aria-label = '{name}']"
 
@@ -48,7 +53,7 @@ def firefox(soak):
     # With no name to look up and no proxy, it reaches no other machine.
     options.set_preference("network.dns.disabled", True)
     options.set_preference("network.proxy.type", 0)
-    with Firefox(options, webdriver.FirefoxService(driver)) as browser:
+    with Firefox(options, Geckodriver(driver)) as browser:
         yield browser
 
 

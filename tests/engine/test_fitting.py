@@ -12,7 +12,7 @@ from app.engine.data.ratings import Ratings
 from app.engine.fitted import Fitted
 from app.engine.fitting import fit
 from app.engine.pipeline import entries
-from app.engine.ranking import contest, tuning
+from app.engine.ranking import contest
 from app.engine.ranking.validation import ValidationSplit
 from app.engine.warmup import warm_up
 from tests.engine.sites import (
@@ -85,7 +85,7 @@ def test_previous_ranker_stays_when_the_new_one_scores_worse(serial_site, monkey
 def test_the_best_source_serves_alone_when_no_ranker_beats_it(serial_site, monkeypatch):
     bad = backwards(serial_site.fitted.ranker)
     monkeypatch.setattr(contest, "train", lambda *_: bad)
-    monkeypatch.setattr(tuning, "default_ranker", lambda _: bad)
+    monkeypatch.setattr(contest, "default_ranker", lambda _: bad)
     site = Site.of(serials())
     assert site.fitted.quality.auto == site.fitted.quality.best_source.score > 0.95
     assert 12 in site.top(guest({10: LOVE, 11: LOVE}), 3)
