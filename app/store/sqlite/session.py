@@ -8,7 +8,7 @@ from itertools import chain
 from sqlalchemy import ColumnElement, Table, bindparam, func
 from sqlalchemy.dialects import sqlite
 
-from app.store.packing import NULL_NUMBER, paged
+from app.store.packing import NULL_NUMBER
 from app.store.session import Page, Session, is_optional_number, replacing
 
 # Far below the limit of 32,766 variables, and past this a longer statement is no faster.
@@ -23,16 +23,20 @@ class SqliteSession(Session):
 
     def upsert(self, table: Table, rows: Page, position: int | None = None) -> None:
         stamp = () if position is None else (position,)
-        for part in paged(rows if isinstance(rows, list) else rows.tolist(), ROWS_PER_STATEMENT):
+        listed = rows if isinstance(rows, list) else rows.tolist()
+        for span in _spans(len(listed)):
+            part = listed[span]
             values = tuple(chain.from_iterable((*row, *stamp) for row in part))
-            self.connection.exec_driver_sql(_repeated(table, len(part), None), values)
+            self.connection.exec_driver_sql(_repeated(table, len(part), appends=False), values)
 
     def append(self, table: Table, rows: Page, position: int) -> None:
         if isinstance(rows, list):
             return self.upsert(table, rows, position)
-        for part in paged(rows, ROWS_PER_STATEMENT):
-            statement = _repeated(table, len(part), position)
-            self.connection.exec_driver_sql(statement, tuple(part.ravel().tolist()))  # type: ignore[attr-defined]
+        for span in _spans(len(rows)):
+            values = rows[span].ravel().tolist()
+            values.insert(rows.shape[1], position)
+            statement = _repeated(table, span.stop - span.start, appends=True)
+            self.connection.exec_driver_sql(statement, tuple(values))
         return None
 
     @contextmanager
@@ -45,13 +49,21 @@ class SqliteSession(Session):
             self.command(f"PRAGMA cache_size = -{CACHE_KIB}")
 
 
+def _spans(rows: int) -> Iterator[slice]:
+    """Of a few sizes only: each connection keeps its last 128 statements, at up to 1 MB each."""
+    start = 0
+    while left := rows - start:
+        size = ROWS_PER_STATEMENT if left >= ROWS_PER_STATEMENT else 2 ** (left.bit_length() - 1)
+        yield slice(start, start := start + size)
+
+
 @lru_cache(maxsize=256)
-def _repeated(table: Table, rows: int, appended_at: int | None) -> str:
-    """Core's statement for one row, with that row repeated. Appended rows share their position."""
+def _repeated(table: Table, rows: int, *, appends: bool) -> str:
+    """Core's statement for one row, repeated. Appended rows share the first one's position."""
     head, values, rest = _for_one_row(table).partition(" VALUES ")
     row, conflict, replacement = rest.partition(" ON CONFLICT ")
-    if appended_at is not None:
-        row, conflict, replacement = f"{row.removesuffix('?)')}{appended_at:d})", "", ""
+    if appends:
+        row, conflict, replacement = f"{row.removesuffix(')')}{len(table.c)})", "", ""
     return head + values + ", ".join([row] * rows) + conflict + replacement
 
 
