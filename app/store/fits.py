@@ -87,9 +87,10 @@ def publish(
         }
     _delete_parts(database, token, release, stored & parts.keys() - sound)
     for batch in _batches({digest: parts[digest] for digest in parts.keys() - sound}):
-        rows = [{"release": release, "digest": d, "content": bytes(part)} for d, part in batch]
         with _step(database, token) as session:
-            session.run(insert(FIT_PARTS).values(rows))
+            # One statement for all: SQLite keeps each that it has run, with its last values.
+            for digest, part in batch:
+                session.run(insert(FIT_PARTS), release=release, digest=digest, content=bytes(part))
     with unannounced(database) as current:
         feed, session = Feed(current.session), current.session
         standing = session.run(select(_fits.fitted_at).where(_fits.release == release)).scalar()
