@@ -47,8 +47,6 @@ _TOO_MANY = _refusal(
     "too many requests are under way; slow down and send it again",
     "retry-after: 1\r\n",
 )
-
-
 _NO_UPGRADE = _refusal(
     HTTPStatus.BAD_REQUEST,
     "a request with a body cannot ask for an upgrade; set the client to HTTP/1.1",

@@ -13,8 +13,8 @@ from app.engine.data.activity import Activity
 from app.engine.data.columns import padded
 from app.engine.data.events import Events
 from app.engine.data.floods import NO_LIMIT
-from app.engine.data.interactions import newest, scale_in_use
-from app.engine.data.live_start import LiveStart, settings_for
+from app.engine.data.interactions import newest
+from app.engine.data.live_start import LiveStart, Survey
 from app.engine.data.ratings import Ratings
 from app.engine.data.timeline import Timeline
 from app.engine.data.user_events import UserEvents
@@ -29,11 +29,11 @@ from app.engine.ranking.training import FEWEST_CASES
 from app.engine.ranking.validation import ValidationSplit
 from app.engine.rating.factorisation import ItemMeans
 from app.engine.refresh import Refresh
-from app.engine.text.index import NO_TEXTS, Texts
+from app.engine.text.index import Texts
 
 # With fewer events for each rating, they would give few cases, so the ratings tune the ranker.
 LEAST_EVENT_SHARE = 0.05
-# These bound what tuning reads from the database to about a second's work.
+# The most events that tuning reads from the database: of one user, and in all.
 LONGEST_RECALLED, MOST_RECALLED = 2_000, 500_000
 _UNTUNED_ON_EVENTS = UNTUNED._replace(event_ranking=EventRanking())
 
@@ -45,59 +45,47 @@ type Recall = Callable[[Sequence[int]], Mapping[int, UserEvents]]
 def refresh(
     model: Model, recall: Recall | None = None, *, tune: bool = True, reread: bool = True
 ) -> Refresh:
-    """Without `reread`, the text keeps its tables even if they are stale."""
-    data = model.ratings, model.events, model.scale
-    texts = model.refreshed_texts() if reread else model.texts
-    fitted = fit(*data, model.fitted, texts, recall, tune=tune)
-    return Refresh(fitted, LiveStart.of(*data), model.mark, times.now())
+    """Deterministic. Without `tune`, the previous rankers are kept.
 
-
-def fit(
-    ratings: Ratings,
-    events: Events,
-    scale: Scale,
-    previous: Fitted,
-    texts: Texts = NO_TEXTS,
-    recall: Recall | None = None,
-    *,
-    tune: bool = True,
-) -> Fitted:
-    """Deterministic. Without `tune`, the previous rankers are kept. `texts` brings its tables."""
+    Without `reread`, the text keeps its tables even if they are stale.
+    """
+    texts, previous = model.refreshed_texts() if reread else model.texts, model.fitted
     if previous.shape.text != (texts.described > 0):
         # Its rankers have other features.
         learned = previous.event_ranking and EventRanking()
         previous = replace(previous, **UNTUNED._replace(event_ranking=learned)._asdict())
-    fitted = _fit(ratings, events, scale, previous, texts, recall, tune=tune)
-    fitted = replace(fitted, text=texts.tables)
-    return replace(fitted, text_trust=text_trust(fitted, texts.index))
+    survey = Survey.of(model.ratings, model.events, model.scale)
+    fitted = replace(_fit(model, survey, previous, texts, recall, tune=tune), text=texts.tables)
+    fitted = replace(fitted, text_trust=text_trust(fitted, texts.index))
+    start = LiveStart.of(model.ratings, model.events, survey)
+    return Refresh(fitted, start, model.mark, times.now())
 
 
 def _fit(
-    ratings: Ratings,
-    events: Events,
-    scale: Scale,
+    model: Model,
+    survey: Survey,
     previous: Fitted,
     texts: Texts,
     recall: Recall | None,
     *,
     tune: bool,
 ) -> Fitted:
+    ratings, events, scale = model.ratings, model.events, model.scale
     if not events.count:
         timed, tuned = _tuned_on_ratings(ratings, scale, previous, texts, tune=tune)
         lists, means = (ratings.by_user, ratings.by_item), ItemMeans.of(ratings, scale)
         history = newest(ratings, HISTORY) if timed else NO_ROWS
-        fitted = build_tables(*lists, history, means, scale_in_use(ratings, scale), timed=timed)
+        fitted = build_tables(*lists, history, means, survey.scale, timed=timed)
         return replace(fitted, **tuned._asdict())
-    in_use, flood_limit = settings_for(ratings, events, scale)
-    stored, (ratings, events, keys) = events, _without_absent_users(ratings, events)
-    timeline = Timeline.of(events, flood_limit)
-    reading = Activity.of(ratings, events, in_use, NO_LIMIT)
+    ratings, events, keys = _without_absent_users(ratings, events)
+    timeline = Timeline.of(events, survey.flood_limit)
+    reading = Activity.of(ratings, events, survey.scale, NO_LIMIT)
     if timeline.size < LEAST_EVENT_SHARE * ratings.count and previous.event_ranking is None:
         timed, tuned = _tuned_on_ratings(ratings, scale, previous, texts, tune=tune)
     elif tune:
         split = EventSplit.choose(ratings, timeline, reading, events.type_names, scale)
-        histories = _recalled(split, stored, keys, recall) if recall else {}
-        split = replace(split, texts=texts, histories=histories, older=stored.not_held())
+        histories = _recalled(split, model.events, keys, recall) if recall else {}
+        split = replace(split, texts=texts, histories=histories, older=survey.older)
         timed, tuned = _tuned_on_events(split, previous)
         del split, histories
     elif previous.event_ranking and previous.ranker:
@@ -139,7 +127,8 @@ def _recalled(
         key = keys.item(number)
         if stored.lacks(key) and (size := stored.stored_for(key)) <= min(room, LONGEST_RECALLED):
             numbers[key], room = number, room - size
-    return {numbers[key]: whole for key, whole in recall(list(numbers)).items()}
+    recalled = recall(list(numbers)) if numbers else {}
+    return {numbers[key]: whole for key, whole in recalled.items()}
 
 
 def _tuned_on_ratings(

@@ -91,8 +91,7 @@ class Engine:
             model.tables.rebuild(model.ratings)
 
     def _recall(self, users: Sequence[int]) -> dict[int, UserEvents]:
-        stored = self._stored or self.model.events
-        return {user: stored.of_user(user) for user in users}
+        return {user: self._stored.of_user(user) for user in users} if self._stored else {}
 
     def feed(self, rows: RatingRows) -> None:
         if len(rows):

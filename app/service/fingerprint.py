@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import batched
 from typing import TypedDict
 
 import numpy as np
@@ -178,8 +178,8 @@ def _top_scores(model: Model, algorithm: str, user: int) -> list[float]:
 
 
 def _digest(parts: Iterable[object]) -> str:
-    digest, rest = hashlib.sha256(), iter(parts)
-    while some := list(islice(rest, _PARTS_AT_A_TIME)):
+    digest = hashlib.sha256()
+    for some in batched(parts, _PARTS_AT_A_TIME, strict=False):
         digest.update(orjson.dumps(some, default=bytes.decode))
     return digest.hexdigest()
 

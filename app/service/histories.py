@@ -1,6 +1,7 @@
 """Users whose history has partly left the memory: it is read when they come, and then kept."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,6 +18,7 @@ from app.engine.fitting import Recall
 from app.engine.model import Model
 from app.service.executor import BoundedExecutor
 from app.service.health import Health
+from app.service.logs import event
 from app.service.routine import Routine
 from app.service.worker import Worker
 from app.store.database import Database
@@ -158,8 +160,11 @@ def recall_from(database: Database, model: Model) -> Recall:
     """With the database away, a refresh makes do with what is in memory."""
 
     def recall(users: Sequence[int]) -> dict[int, UserEvents]:
-        with suppress(Unavailable), read_feed(database) as feed:
-            return histories_of(feed, model, users)
-        return {}
+        try:
+            with read_feed(database) as feed:
+                return histories_of(feed, model, users)
+        except Unavailable as error:
+            event(logging.WARNING, "histories not read", reason=str(error))
+            return {}
 
     return recall

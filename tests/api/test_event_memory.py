@@ -124,7 +124,9 @@ def test_tuning_meets_returning_users_with_their_past(serve, database_url, monke
     assert all(len(past) == 1 and 4_500 <= past[0] // SECOND - 10**6 < 5_000 for past in pasts)
 
 
-def test_a_refresh_that_cannot_read_histories_goes_on_without(serve, sqlite_url, monkeypatch):
+def test_a_refresh_that_cannot_read_histories_goes_on_without(
+    serve, sqlite_url, monkeypatch, caplog
+):
     def away(*arguments):
         tries.append(arguments)
         raise Unavailable("the database failed")
@@ -135,4 +137,5 @@ def test_a_refresh_that_cannot_read_histories_goes_on_without(serve, sqlite_url,
         fill_with_returners(api)
         api.refresh()
         assert tries
+        assert "histories not read" in caplog.messages
         assert api.service.worker.model.unfitted == 0

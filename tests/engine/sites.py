@@ -12,7 +12,7 @@ from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import DAY, NO_TIME, SECOND
 from app.engine import pipeline
-from app.engine.data.live_start import LiveStart
+from app.engine.data.live_start import LiveStart, Survey
 from app.engine.data.profile import Profile
 from app.engine.fitting import refresh
 from app.engine.model import Model
@@ -70,9 +70,9 @@ class Site:
         everything = changes(0, scale, rows, events)
         model = Model.load(everything, Tables(0))
         if fitted:
-            model = model.refitted(
-                Refresh(fitted, LiveStart.of(model.ratings, model.events, scale), MARK, 0)
-            )
+            data = model.ratings, model.events
+            start = LiveStart.of(*data, Survey.of(*data, scale))
+            model = model.refitted(Refresh(fitted, start, MARK, 0))
         return cls(model)
 
     @classmethod

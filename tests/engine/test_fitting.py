@@ -1,5 +1,6 @@
 import io
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from app.domain.times import DAY, NO_TIME, SECOND
 from app.engine.data.interactions import newest
 from app.engine.data.ratings import Ratings
 from app.engine.fitted import Fitted
-from app.engine.fitting import fit
+from app.engine.fitting import refresh
 from app.engine.pipeline import entries
 from app.engine.ranking import contest
 from app.engine.ranking.validation import ValidationSplit
@@ -76,10 +77,7 @@ def test_quality_is_chance_where_there_is_nothing_to_learn():
 def test_previous_ranker_stays_when_the_new_one_scores_worse(serial_site, monkeypatch):
     previous = serial_site.fitted
     monkeypatch.setattr(contest, "train", lambda *_: backwards(previous.ranker))
-    assert (
-        fit(serial_site.ratings, serial_site.model.events, SCALE, previous).ranker
-        is previous.ranker
-    )
+    assert serial_site.refreshed().fitted.ranker is previous.ranker
 
 
 def test_the_best_source_serves_alone_when_no_ranker_beats_it(serial_site, monkeypatch):
@@ -108,8 +106,7 @@ def test_fit_without_tuning_keeps_the_ranker_and_renews_the_tables(taste_site):
 
 
 def test_small_site_gets_the_default_ranker(taste_site):
-    small = Site.loaded(noise(500)).model
-    fitted = fit(small.ratings, small.events, SCALE, taste_site.fitted)
+    fitted = refresh(replace(Site.loaded(noise(500)).model, fitted=taste_site.fitted)).fitted
     assert fitted.ranker is None
     assert fitted.quality is None
 

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -100,6 +100,10 @@ class Image:
         try:
             yield container
         finally:
+            # A change of user clears the signal with which unshare would end its child.
+            with suppress(psutil.NoSuchProcess):
+                for first in psutil.Process(container.process.pid).children():
+                    first.kill()
             container.process.kill()
             container.process.wait()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -36,6 +36,23 @@ EMPTY = Start(NO_INTERACTIONS, NO_INTERACTIONS.strengths, Totals.of_rows(NO_INTE
 _NO_FLOODS: Int64s = np.empty(0, np.int64)
 
 
+class Survey(NamedTuple):
+    """What both the fit and the live signals take from a pass over all that is in memory.
+
+    `scale` gives strengths, and `older` counts each item's events that are only in the database.
+    """
+
+    scale: Scale
+    flood_limit: int
+    older: Int32s
+
+    @classmethod
+    def of(cls, ratings: Ratings, events: Events, scale: Scale) -> Survey:
+        """`scale` is the site's."""
+        limit = flood_limit((ratings.by_user, events.by_user), ratings.n_items)
+        return cls(scale_in_use(ratings, scale), limit, events.not_held())
+
+
 @dataclass(frozen=True, eq=False)
 class LiveStart:
     """`starts` has ANY_TYPE, and where the site has several kinds of interaction, each type.
@@ -51,14 +68,14 @@ class LiveStart:
     floods: Int64s = field(default_factory=_NO_FLOODS.copy)
 
     @classmethod
-    def of(cls, ratings: Ratings, events: Events, scale: Scale) -> LiveStart:
-        """This reads every rating, and every event in memory. `scale` is the site's."""
-        in_use, limit = settings_for(ratings, events, scale)
+    def of(cls, ratings: Ratings, events: Events, survey: Survey) -> LiveStart:
+        """This reads every rating, and every event in memory."""
+        in_use, limit, older = survey
         types = np.flatnonzero(events.type_counts * priors(events.type_names).worths).tolist()
         kinds = sum(1 << kind for kind in types) | bool(ratings.count) << RATINGS
         activity = Activity.of(ratings, events, in_use, limit)
         if events.count:
-            starts = starts_of(activity, ratings, separate(types, ratings), events.not_held())
+            starts = starts_of(activity, ratings, separate(types, ratings), older)
         else:
             rows, totals = newest(ratings, WINDOW), rating_totals(ratings, in_use)
             starts = {ANY_TYPE: Start.of_ratings(InteractionRows.of(rows, in_use), totals)}
@@ -87,12 +104,6 @@ class LiveStart:
             rows = InteractionRows(users, items, strengths, times)
             starts[kind] = Start(rows, rated, Totals._make(totals))
         return cls(Scale(low, high), starts, kinds, limit, arrays["floods"])
-
-
-def settings_for(ratings: Ratings, events: Events, scale: Scale) -> tuple[Scale, int]:
-    """The scale that gives strengths, and the limit of a flood."""
-    limit = flood_limit((ratings.by_user, events.by_user), ratings.n_items)
-    return scale_in_use(ratings, scale), limit
 
 
 def separate(types: list[int], ratings: Ratings) -> list[int]:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 
 from app.domain import limits
@@ -81,5 +81,4 @@ def _rows(sheet: Path, progress: Progress) -> Iterator[Row]:
 
 def _batches(sheet: Path, columns: Columns, progress: Progress) -> Iterator[Batch]:
     rows = (row for row in _rows(sheet, progress) if row.line >= columns.first_line)
-    while some := list(islice(rows, _ROWS_AT_A_TIME)):
-        yield columns.batch(some)
+    return map(columns.batch, batched(rows, _ROWS_AT_A_TIME, strict=False))
