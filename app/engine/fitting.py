@@ -14,7 +14,7 @@ from app.engine.data.columns import padded
 from app.engine.data.events import Events
 from app.engine.data.floods import NO_LIMIT
 from app.engine.data.interactions import newest
-from app.engine.data.live_start import LiveStart, Survey
+from app.engine.data.live_start import LiveStart, Statistics
 from app.engine.data.ratings import Ratings
 from app.engine.data.timeline import Timeline
 from app.engine.data.user_events import UserEvents
@@ -33,7 +33,7 @@ from app.engine.text.index import Texts
 
 # With fewer events for each rating, they would give few cases, so the ratings tune the ranker.
 LEAST_EVENT_SHARE = 0.05
-# The most events that tuning reads from the database: of one user, and in all.
+# Tuning reads so many events of one user and of all, a sixteenth of the default memory, at most.
 LONGEST_RECALLED, MOST_RECALLED = 2_000, 500_000
 _UNTUNED_ON_EVENTS = UNTUNED._replace(event_ranking=EventRanking())
 
@@ -54,16 +54,16 @@ def refresh(
         # Its rankers have other features.
         learned = previous.event_ranking and EventRanking()
         previous = replace(previous, **UNTUNED._replace(event_ranking=learned)._asdict())
-    survey = Survey.of(model.ratings, model.events, model.scale)
-    fitted = replace(_fit(model, survey, previous, texts, recall, tune=tune), text=texts.tables)
+    statistics = Statistics.of(model.ratings, model.events, model.scale)
+    fitted = replace(_fit(model, statistics, previous, texts, recall, tune=tune), text=texts.tables)
     fitted = replace(fitted, text_trust=text_trust(fitted, texts.index))
-    start = LiveStart.of(model.ratings, model.events, survey)
+    start = LiveStart.of(model.ratings, model.events, statistics)
     return Refresh(fitted, start, model.mark, times.now())
 
 
 def _fit(
     model: Model,
-    survey: Survey,
+    statistics: Statistics,
     previous: Fitted,
     texts: Texts,
     recall: Recall | None,
@@ -75,17 +75,17 @@ def _fit(
         timed, tuned = _tuned_on_ratings(ratings, scale, previous, texts, tune=tune)
         lists, means = (ratings.by_user, ratings.by_item), ItemMeans.of(ratings, scale)
         history = newest(ratings, HISTORY) if timed else NO_ROWS
-        fitted = build_tables(*lists, history, means, survey.scale, timed=timed)
+        fitted = build_tables(*lists, history, means, statistics.scale, timed=timed)
         return replace(fitted, **tuned._asdict())
     ratings, events, keys = _without_absent_users(ratings, events)
-    timeline = Timeline.of(events, survey.flood_limit)
-    reading = Activity.of(ratings, events, survey.scale, NO_LIMIT)
+    timeline = Timeline.of(events, statistics.flood_limit)
+    reading = Activity.of(ratings, events, statistics.scale, NO_LIMIT)
     if timeline.size < LEAST_EVENT_SHARE * ratings.count and previous.event_ranking is None:
         timed, tuned = _tuned_on_ratings(ratings, scale, previous, texts, tune=tune)
     elif tune:
         split = EventSplit.choose(ratings, timeline, reading, events.type_names, scale)
         histories = _recalled(split, model.events, keys, recall) if recall else {}
-        split = replace(split, texts=texts, histories=histories, older=survey.older)
+        split = replace(split, texts=texts, histories=histories, older=statistics.older)
         timed, tuned = _tuned_on_events(split, previous)
         del split, histories
     elif previous.event_ranking and previous.ranker:

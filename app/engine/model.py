@@ -20,7 +20,7 @@ from app.engine.data.dismissals import Dismissals
 from app.engine.data.events import Events
 from app.engine.data.live import Live
 from app.engine.data.live_signals import LiveSignals, Step
-from app.engine.data.live_start import LiveStart, Survey, rating_totals
+from app.engine.data.live_start import LiveStart, Statistics, rating_totals
 from app.engine.data.profile import Profile
 from app.engine.data.ratings import Ratings
 from app.engine.data.user_events import UserEvents
@@ -142,8 +142,8 @@ class Model:
 
     def restarted(self) -> Model:
         """With live signals of its own making, until a refresh brings the shared ones."""
-        survey = Survey.of(self.ratings, self.events, self.scale)
-        signals = self._started(LiveStart.of(self.ratings, self.events, survey), self.size)
+        statistics = Statistics.of(self.ratings, self.events, self.scale)
+        signals = self._started(LiveStart.of(self.ratings, self.events, statistics), self.size)
         return replace(self, signals=signals, fitted_at=-1)
 
     def can_use(self, refresh: Refresh) -> bool:

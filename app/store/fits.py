@@ -88,7 +88,7 @@ def publish(
     _delete_parts(database, token, release, stored & parts.keys() - sound)
     for batch in _batches({digest: parts[digest] for digest in parts.keys() - sound}):
         with _step(database, token) as session:
-            # One statement for all: SQLite keeps each that it has run, with its last values.
+            # One by one, since SQLite keeps each statement of another length, with its last values.
             for digest, part in batch:
                 session.run(insert(FIT_PARTS), release=release, digest=digest, content=bytes(part))
     with unannounced(database) as current:

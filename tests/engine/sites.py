@@ -12,7 +12,7 @@ from app.domain.rows import NO_ROWS, RatingRows
 from app.domain.scale import Scale
 from app.domain.times import DAY, NO_TIME, SECOND
 from app.engine import pipeline
-from app.engine.data.live_start import LiveStart, Survey
+from app.engine.data.live_start import LiveStart, Statistics
 from app.engine.data.profile import Profile
 from app.engine.fitting import refresh
 from app.engine.model import Model
@@ -71,7 +71,7 @@ class Site:
         model = Model.load(everything, Tables(0))
         if fitted:
             data = model.ratings, model.events
-            start = LiveStart.of(*data, Survey.of(*data, scale))
+            start = LiveStart.of(*data, Statistics.of(*data, scale))
             model = model.refitted(Refresh(fitted, start, MARK, 0))
         return cls(model)
 

@@ -36,7 +36,7 @@ EMPTY = Start(NO_INTERACTIONS, NO_INTERACTIONS.strengths, Totals.of_rows(NO_INTE
 _NO_FLOODS: Int64s = np.empty(0, np.int64)
 
 
-class Survey(NamedTuple):
+class Statistics(NamedTuple):
     """What both the fit and the live signals take from a pass over all that is in memory.
 
     `scale` gives strengths, and `older` counts each item's events that are only in the database.
@@ -47,7 +47,7 @@ class Survey(NamedTuple):
     older: Int32s
 
     @classmethod
-    def of(cls, ratings: Ratings, events: Events, scale: Scale) -> Survey:
+    def of(cls, ratings: Ratings, events: Events, scale: Scale) -> Statistics:
         """`scale` is the site's."""
         limit = flood_limit((ratings.by_user, events.by_user), ratings.n_items)
         return cls(scale_in_use(ratings, scale), limit, events.not_held())
@@ -68,9 +68,9 @@ class LiveStart:
     floods: Int64s = field(default_factory=_NO_FLOODS.copy)
 
     @classmethod
-    def of(cls, ratings: Ratings, events: Events, survey: Survey) -> LiveStart:
+    def of(cls, ratings: Ratings, events: Events, statistics: Statistics) -> LiveStart:
         """This reads every rating, and every event in memory."""
-        in_use, limit, older = survey
+        in_use, limit, older = statistics
         types = np.flatnonzero(events.type_counts * priors(events.type_names).worths).tolist()
         kinds = sum(1 << kind for kind in types) | bool(ratings.count) << RATINGS
         activity = Activity.of(ratings, events, in_use, limit)

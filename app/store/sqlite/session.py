@@ -59,7 +59,11 @@ def _spans(rows: int) -> Iterator[slice]:
 
 @lru_cache(maxsize=256)
 def _repeated(table: Table, rows: int, *, appends: bool) -> str:
-    """Core's statement for one row, repeated. Appended rows share the first one's position."""
+    """Core's statement for one row, repeated.
+
+    Appended rows share a numbered parameter, `(?, ?, ?3), (?, ?, ?3)`, so that their values can be
+    bound as the array has them, with the position once behind the first row.
+    """
     head, values, rest = _for_one_row(table).partition(" VALUES ")
     row, conflict, replacement = rest.partition(" ON CONFLICT ")
     if appends:
