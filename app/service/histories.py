@@ -16,7 +16,7 @@ from app.domain.events import EventRows
 from app.engine.data.user_events import UserEvents
 from app.engine.fitting import Recall
 from app.engine.model import Model
-from app.service.executor import BoundedExecutor
+from app.service.executor import Executors
 from app.service.health import Health
 from app.service.logs import event
 from app.service.routine import Routine
@@ -32,6 +32,8 @@ TRIES = 4
 MOST_RECENT_USERS = 2**16
 # One history may take this share of the room. A longer one is read for each request.
 LARGEST_SHARE = 1 / 8
+# Sorting so many events takes half a millisecond. More would hold up the event loop.
+QUICK_HISTORY = 3_000
 _MOST_WAITING = 1_024
 
 
@@ -54,10 +56,10 @@ class Read(NamedTuple):
 
 class Histories:
     def __init__(
-        self, database: Database, worker: Worker, health: Health, executor: BoundedExecutor
+        self, database: Database, worker: Worker, health: Health, executors: Executors
     ) -> None:
         self._database, self._worker, self._health = database, worker, health
-        self._executor, self._waiting = executor, deque[Read](maxlen=_MOST_WAITING)
+        self._executors, self._waiting = executors, deque[Read](maxlen=_MOST_WAITING)
         self._reading: dict[int, asyncio.Task[Read | None]] = {}
         self.reads = 0
         self.keeper = Routine("histories", self._keep, health, None)
@@ -65,7 +67,7 @@ class Histories:
     async def model_for(self, user_id: str) -> tuple[Model, bool]:
         """The newest model, and whether it has all of the user's events.
 
-        No model is held across a wait: the writer would have to copy what that version shares.
+        No model is held during a read: the writer would have to copy what that version shares.
         """
         with suppress(Unavailable, TimeoutError):
             async with asyncio.timeout(PATIENCE_SECONDS):
@@ -77,11 +79,16 @@ class Histories:
                     del model
                     if not (read := await asyncio.shield(reading)):
                         break
-                    if whole := read.history_in(model := self._worker.newest):
+                    if whole := await self._completed(read, model := self._worker.newest):
                         return replace(model, recalled=(user, whole)), True
                     del model
                     await asyncio.wait([self._worker.follower.completion()])
         return self._worker.newest, False
+
+    async def _completed(self, read: Read, model: Model) -> UserEvents | None:
+        if len(read.rows) <= QUICK_HISTORY:
+            return read.history_in(model)
+        return await self._executors.large_requests.run(read.history_in, model)
 
     def note(self, user: int) -> None:
         """Their history is among the last to leave the memory."""
@@ -98,19 +105,20 @@ class Histories:
         """
         self._health.require_database()
         self.reads += 1
-        task = asyncio.create_task(self._read(user, model.users, model.removals, model.mark))
+        state = model.users, model.removals, model.mark, model.events.stored_for(user)
+        task = asyncio.create_task(self._read(user, *state))
         self._reading[user] = task
         return task
 
     async def _read(
-        self, user: int, users: object, removals: int, mark: LogPosition
+        self, user: int, users: object, removals: int, mark: LogPosition, expected: int
     ) -> Read | None:
         def work() -> Read:
             with read_feed(self._database) as feed:
-                return Read(user, users, removals, *_events_of(feed, mark, [user]))
+                return Read(user, users, removals, *_events_of(feed, mark, [user], expected))
 
         try:
-            read = await self._executor.run(work)
+            read = await self._executors.histories.run(work)
         except Unavailable:
             return None
         finally:
@@ -132,11 +140,13 @@ def _holding(read: Read, model: Model) -> Model:
     return model
 
 
-def _events_of(feed: Feed, mark: LogPosition, users: Sequence[int]) -> tuple[EventRows, Int64s]:
+def _events_of(
+    feed: Feed, mark: LogPosition, users: Sequence[int], expected: int
+) -> tuple[EventRows, Int64s]:
     """For a model at `mark`. Another database's keys would send the kernels past their arrays."""
     if not feed.may_follow(mark):
         raise Unavailable("the database has been restored meanwhile; try again")
-    return stored_events(feed.session, users)
+    return stored_events(feed.session, users, expected)
 
 
 def histories_of(feed: Feed, model: Model, users: Sequence[int]) -> dict[int, UserEvents]:
@@ -144,7 +154,8 @@ def histories_of(feed: Feed, model: Model, users: Sequence[int]) -> dict[int, Us
     lacking = [user for user in dict.fromkeys(users) if model.events.lacks(user)]
     if not lacking:
         return {}
-    rows, stored_at = _events_of(feed, model.mark, lacking)
+    expected = sum(map(model.events.stored_for, lacking))
+    rows, stored_at = _events_of(feed, model.mark, lacking, expected)
     rows = rows[stored_at <= model.mark.position]
     rows = rows[rows.users.argsort()]
     spans = zip(

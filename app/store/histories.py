@@ -45,10 +45,17 @@ def history(
     return [NamedEvent(tuple(row[:4]), *row[4:]) for row in sorted(rows, reverse=True)]
 
 
-def stored_events(session: Session, users: Sequence[int]) -> tuple[EventRows, Int64s]:
-    """All of these users', and the position at which each was stored."""
-    pages = session.pages(_OF_USERS, EVENTS.page_rows, numbers=True, users=as_json(users))
-    table = np.concatenate([np.empty((0, len(EVENTS.table.c)), np.int64), *pages])
+def stored_events(
+    session: Session, users: Sequence[int], expected: int
+) -> tuple[EventRows, Int64s]:
+    """All of these users', and the position at which each was stored. About `expected` come."""
+    wanted = as_json(users)
+    # Cutting rows into pages sorts them, which takes Postgres more than half as long again.
+    if expected <= EVENTS.page_rows:
+        table = session.page(_OF_USERS, numbers=True, users=wanted)
+    else:
+        pages = session.pages(_OF_USERS, EVENTS.page_rows, numbers=True, users=wanted)
+        table = np.concatenate([np.empty((0, len(EVENTS.table.c)), np.int64), *pages])
     return event_rows(table[:, :-1]), table[:, -1]
 
 

@@ -9,6 +9,7 @@ import time
 import numpy as np
 import orjson
 import psutil
+import psycopg
 
 from benchmarks.speed import load, stage
 from benchmarks.speed.report import show
@@ -101,6 +102,14 @@ def history_reads(server):
     )
 
 
+def wait_for_autovacuum(url):
+    """Postgres rewrites every page of a large import once, which keeps the disk busy."""
+    if url.startswith("postgres"):
+        with psycopg.connect(url, autocommit=True) as connection:
+            running = "SELECT 1 FROM pg_stat_progress_vacuum"
+            eventually(lambda: time.sleep(1) or not connection.execute(running).fetchall(), 3_600)
+
+
 def serving(url, count, folder):
     """Gives the peak memory and the refresh's seconds."""
     events = iter(list(new_events(1_000, 6)))
@@ -113,6 +122,7 @@ def serving(url, count, folder):
         published = eventually(lambda: stage.logged(server, "published")[1:], 600)[0]
         show("  the published fit", published["bytes"] / 1e6, "MB")
         show("    time to publish it", published["seconds"], "s")
+        wait_for_autovacuum(url)
         recent = np.unique(day_of(0)[0])[::40]
         for user in recent.tolist():
             server.client.recommend(f"u{user:07}")

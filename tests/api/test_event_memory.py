@@ -50,6 +50,23 @@ def test_what_was_bought_years_ago_is_read_once_and_stays_excluded(serve, databa
         assert api.top("u0", algorithm="slope_one") == []
 
 
+def test_all_that_a_crawler_has_seen_is_read_and_stays_excluded(serve, database_url):
+    """Its history is longer than the memory, and than the part of it that is weighed."""
+    with serve(database_url, **SMALL) as api:
+        api.record([event("bot", "kettle", timestamp=1)])
+        for part in range(3):
+            moments = range(10 + 7_000 * part, 7_010 + 7_000 * part)
+            api.record([event("bot", f"page{n % 50}", timestamp=n) for n in moments])
+        fill(api)
+        assert sorted(api.top("bot")) == ["teapot", "toaster"]
+        assert api.top("bot", exclude="teapot") == ["toaster"]
+        with api.service.database.read() as session:
+            key = api.service.worker.model.user_key("bot")
+            for expected in (21_001, 10**6):
+                rows, _ = histories.stored_events(session, [key], expected)
+                assert len(set(rows.times.tolist())) == len(rows) == 21_001
+
+
 def test_a_history_that_is_slow_to_read_is_read_once_and_kept(serve, sqlite_url, monkeypatch):
     arrived, read = threading.Event(), histories.stored_events
     monkeypatch.setattr(histories, "PATIENCE_SECONDS", 0.01)

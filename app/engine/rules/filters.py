@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from app.domain.arrays import Bools, Int32s
+from app.domain.arrays import Bools, Int32s, keys_of
 from app.engine.compiled import kernel, key_index, wide
 from app.engine.data.matches import Matches
 from app.engine.hashing import holds, key_set
@@ -18,6 +18,8 @@ from app.engine.rules.groups import AnyOf, Group
 NARROW = 2_048
 # Asking about this many takes as long as scoring a few hundred.
 QUICK_TO_SIFT = 16_384
+# So many exclusions are mostly repeats, and hashing them all took half of a crawler's list.
+_MANY_EXCLUDED = 20_000
 _SIZE = attrgetter("size")
 _LAST_BITS = 4_095
 
@@ -74,6 +76,10 @@ class Filter:
         if ids or dismissed or query.cart:
             others = catalogue.keys([*ids, *query.cart]), np.fromiter(dismissed, np.int32)
             excluded = np.concatenate((excluded, *others))
+        if len(excluded) > _MANY_EXCLUDED:
+            marks = np.zeros(len(catalogue.listed), np.bool_)
+            marks[excluded] = True
+            excluded = keys_of(marks)
         counts = model.ratings.by_item.size, model.events.item_counts
         narrow = NARROW if only is None else max(len(only), NARROW)
         return cls(*counts, catalogue.listed, catalogue.hidden, excluded, groups, narrow)
