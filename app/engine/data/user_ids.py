@@ -6,7 +6,7 @@ writes. It stores an id before the slot that leads to it, so readers need no loc
 
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import batched, compress
+from itertools import compress, islice
 from typing import overload
 
 import numpy as np
@@ -142,7 +142,10 @@ class UserIds:
 
 
 def _paged(ids: Mapping[int, str | None]) -> Iterator[IdPage]:
-    return map(IdPage.of, batched(ids.items(), _PAGE, strict=False))
+    """`batched` would allocate a whole page for every write."""
+    pairs = iter(ids.items())
+    while page := list(islice(pairs, _PAGE)):
+        yield IdPage.of(page)
 
 
 def _decoded(text: bytearray) -> str | None:

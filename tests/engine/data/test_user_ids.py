@@ -1,3 +1,4 @@
+import gc
 import random
 import tracemalloc
 from uuid import UUID
@@ -51,6 +52,7 @@ def test_a_uuid_takes_under_fifty_bytes():
     UserIds().learn({0: "compiled"})
     tracemalloc.start()
     users.learn(ids)
+    gc.collect()  # It empties the lists of freed tuples, which count as taken.
     taken, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert taken < 50 * len(ids)
