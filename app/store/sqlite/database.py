@@ -4,9 +4,11 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-from sqlalchemy import URL, delete, event, insert, select, update
+from sqlalchemy import URL, Executable, Table, delete, event, insert, select, update
+from sqlalchemy.schema import DropTable
 
 from app.domain.errors import InvalidInput, Unavailable
 from app.store.database import Database
@@ -125,11 +127,16 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
 def _rewrite_ids(session: Session) -> None:
     """secure_delete misses copies that rebalancing left in pages still in use. This frees all."""
     for table in (USERS.table, ORDERS.table):
-        kept = select(table).into("kept", temporary=True)
-        session.run(kept)
-        session.run(delete(table))
-        session.run(insert(table).from_select(list(table.c), select(kept.table)))
-        kept.table.drop(session.connection)
+        for statement in _rewriting(table):
+            session.run(statement)
+
+
+@cache
+def _rewriting(table: Table) -> tuple[Executable, ...]:
+    """Made once: with a new table each time, SQLAlchemy's cache would keep 20 MB of them."""
+    kept = select(table).into("kept", temporary=True)
+    put_back = insert(table).from_select(list(table.c), select(kept.table))
+    return kept, delete(table), put_back, DropTable(kept.table)
 
 
 def _empty_log(session: Session) -> bool:
