@@ -33,7 +33,7 @@ from app.engine.text.index import Texts
 
 # With fewer events for each rating, they would give few cases, so the ratings tune the ranker.
 LEAST_EVENT_SHARE = 0.05
-# Tuning reads so many events of one user and of all, a sixteenth of the default memory, at most.
+# The most events that tuning reads: of one user, and in all (a sixteenth of the default memory).
 LONGEST_RECALLED, MOST_RECALLED = 2_000, 500_000
 _UNTUNED_ON_EVENTS = UNTUNED._replace(event_ranking=EventRanking())
 

@@ -16,7 +16,7 @@ from app.domain.events import EventRows
 from app.engine.data.user_events import UserEvents
 from app.engine.fitting import Recall
 from app.engine.model import Model
-from app.service.executor import Executors
+from app.service.executor import BoundedExecutor
 from app.service.health import Health
 from app.service.logs import event
 from app.service.routine import Routine
@@ -56,10 +56,10 @@ class Read(NamedTuple):
 
 class Histories:
     def __init__(
-        self, database: Database, worker: Worker, health: Health, executors: Executors
+        self, database: Database, worker: Worker, health: Health, executor: BoundedExecutor
     ) -> None:
         self._database, self._worker, self._health = database, worker, health
-        self._executors, self._waiting = executors, deque[Read](maxlen=_MOST_WAITING)
+        self._executor, self._waiting = executor, deque[Read](maxlen=_MOST_WAITING)
         self._reading: dict[int, asyncio.Task[Read | None]] = {}
         self.reads = 0
         self.keeper = Routine("histories", self._keep, health, None)
@@ -88,7 +88,7 @@ class Histories:
     async def _completed(self, read: Read, model: Model) -> UserEvents | None:
         if len(read.rows) <= QUICK_HISTORY:
             return read.history_in(model)
-        return await self._executors.large_requests.run(read.history_in, model)
+        return await self._executor.run(read.history_in, model)
 
     def note(self, user: int) -> None:
         """Their history is among the last to leave the memory."""
@@ -118,7 +118,7 @@ class Histories:
                 return Read(user, users, removals, *_events_of(feed, mark, [user], expected))
 
         try:
-            read = await self._executors.histories.run(work)
+            read = await self._executor.run(work)
         except Unavailable:
             return None
         finally:

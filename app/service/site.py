@@ -39,7 +39,9 @@ class Site:
         self.writer = Writer(self.database, self.worker, self.health)
         self.tally = Tally(self.database, self.worker, self.health)
         self.executors = Executors()
-        self.histories = Histories(self.database, self.worker, self.health, self.executors)
+        self.histories = Histories(
+            self.database, self.worker, self.health, self.executors.histories
+        )
         self.uploads = 0
         # From 0 to 1 while an upload is being imported.
         self.import_progress: float | None = None

@@ -41,7 +41,7 @@ class Session(ABC):
         return row
 
     def page(self, query: Query, *, numbers: bool = False, **parameters: object) -> Page:
-        """The rows of a query that can never have more than a page."""
+        """The rows of a query that has about a page at most."""
         return _unpacked(self.run(packed(query, numbers=numbers), **parameters).one(), numbers)
 
     def pages(

@@ -67,6 +67,17 @@ def test_all_that_a_crawler_has_seen_is_read_and_stays_excluded(serve, database_
                 assert len(set(rows.times.tolist())) == len(rows) == 21_001
 
 
+def test_a_long_history_does_not_wait_for_large_requests(serve, sqlite_url, monkeypatch):
+    async def busy(*_):
+        raise Unavailable("too many large requests are waiting")
+
+    monkeypatch.setattr(histories, "QUICK_HISTORY", 2)
+    with serve(sqlite_url, **SMALL) as api:
+        fill(api)
+        monkeypatch.setattr(api.service.executors.large_requests, "run", busy)
+        assert sorted(api.top("ann")) == ["teapot", "toaster"]
+
+
 def test_a_history_that_is_slow_to_read_is_read_once_and_kept(serve, sqlite_url, monkeypatch):
     arrived, read = threading.Event(), histories.stored_events
     monkeypatch.setattr(histories, "PATIENCE_SECONDS", 0.01)

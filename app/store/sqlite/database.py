@@ -133,7 +133,7 @@ def _rewrite_ids(session: Session) -> None:
 
 @cache
 def _rewriting(table: Table) -> tuple[Executable, ...]:
-    """Made once: with a new table each time, SQLAlchemy's cache would keep 20 MB of them."""
+    """Made once, or SQLAlchemy's cache would fill with 20 MB of compiled statements."""
     kept = select(table).into("kept", temporary=True)
     put_back = insert(table).from_select(list(table.c), select(kept.table))
     return kept, delete(table), put_back, DropTable(kept.table)
