@@ -143,7 +143,7 @@ def _stored_parts(database: Database, release: str) -> set[str]:
 
 def _content(session: Session, release: str, digest: str) -> bytes | None:
     wanted = select(_parts.content).filter_by(release=release, digest=digest)
-    return session.run(wanted).scalar()
+    return session.run(wanted.execution_options(binary=True)).scalar()
 
 
 def _delete_parts(database: Database, token: int, release: str, digests: set[str]) -> None:

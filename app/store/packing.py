@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
 import orjson
+from numpy.typing import NDArray
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
@@ -45,8 +47,8 @@ class JsonRows(FunctionElement[str]):
     inherit_cache = True
 
 
-class Spaced(FunctionElement[str]):
-    """Aggregates numbers into text."""
+class Numbers(FunctionElement[Any]):
+    """Aggregates numbers: into text with spaces on SQLite, and into their bytes on Postgres."""
 
     inherit_cache = True
 
@@ -81,15 +83,18 @@ def _postgres_rows(element: JsonRows, compiler: SQLCompiler, **options: Any) -> 
     return compiler.process(cast(rows, Text), **options)
 
 
-@compiles(Spaced, "sqlite")
-def _sqlite_spaced(element: Spaced, compiler: SQLCompiler, **options: Any) -> str:
+@compiles(Numbers, "sqlite")
+def _sqlite_numbers(element: Numbers, compiler: SQLCompiler, **options: Any) -> str:
     return compiler.process(func.group_concat(*element.clauses, _SPACE), **options)
 
 
-@compiles(Spaced, "postgresql")
-def _postgres_spaced(element: Spaced, compiler: SQLCompiler, **options: Any) -> str:
+@compiles(Numbers, "postgresql")
+def _postgres_numbers(element: Numbers, compiler: SQLCompiler, **options: Any) -> str:
     (number,) = element.clauses
-    return compiler.process(func.string_agg(cast(number, Text), _SPACE), **options)
+    is_narrow = type(number.type) is Integer
+    send = func.int4send if is_narrow else func.int8send
+    bytes_ = send(cast(number, Integer if is_narrow else BigInteger))
+    return compiler.process(func.string_agg(bytes_, literal_column("''")), **options)
 
 
 @compiles(JsonArrays, "sqlite")
@@ -166,8 +171,8 @@ def paged[T](values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 def packed(query: Query, *, numbers: bool, page_rows: int | None = None) -> Query:
     """The query's rows in one row, or in one for every `page_rows`. Give it constant queries.
 
-    Numbers go as text with spaces between, which numpy parses without making objects. Each column
-    has its own value, since joining every row's cells would take SQLite twice as long.
+    Numbers come as a count and a value for each column, which numpy reads without making objects.
+    Joining every row's cells would take SQLite twice as long.
     """
     width = len(query.selected_columns)
     if page_rows:
@@ -175,11 +180,21 @@ def packed(query: Query, *, numbers: bool, page_rows: int | None = None) -> Quer
         page = func.row_number().over(rows=(0, 0)) // literal_column(str(page_rows), Integer)
         query = select(rows, page)
     columns = list(query.subquery().c)
-    values = map(spaced, columns[:width]) if numbers else [JsonRows(*columns[:width])]
-    return select(*values).group_by(*columns[width:])
+    cells, pages = columns[:width], columns[width:]
+    values = select_numbers(*cells) if numbers else select(JsonRows(*cells))
+    return values.group_by(*pages)
 
 
-def spaced(column: ColumnElement[Any]) -> ColumnElement[str]:
-    """Aggregates a column of numbers. The aggregates of one query all see its rows in one order."""
-    nullable = getattr(column, "nullable", True)
-    return Spaced(func.coalesce(column, NULL_NUMBER) if nullable else column)
+def select_numbers(*columns: ColumnElement[Any]) -> Query:
+    """Their length, and each for `numbers_of`. All aggregates of a query see one order of rows."""
+    filled = (
+        func.coalesce(column, NULL_NUMBER) if getattr(column, "nullable", True) else column
+        for column in columns
+    )
+    return select(func.count(), *map(Numbers, filled)).execution_options(binary=True)
+
+
+def numbers_of(value: str | bytes, count: int) -> NDArray[np.integer]:
+    if isinstance(value, str):
+        return np.fromstring(value, np.int64, sep=" ")
+    return np.frombuffer(value, f">i{len(value) // count}")

@@ -10,7 +10,7 @@ import orjson
 from sqlalchemy import Column, Connection, CursorResult, Executable, Insert, Integer, Row, Table
 
 from app.domain.errors import Unavailable
-from app.store.packing import Query, packed
+from app.store.packing import Query, numbers_of, packed
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
@@ -82,6 +82,7 @@ def is_optional_number(column: Column[Any]) -> bool:
 def _unpacked(values: Sequence[Any], numbers: bool) -> Page:
     if not numbers:
         return orjson.loads(values[0] or "[]")
-    if not values[0]:
-        return np.empty((0, len(values)), np.int64)
-    return np.fromstring(" ".join(values), np.int64, sep=" ").reshape(len(values), -1).T
+    count, *columns = values
+    if not count:
+        return np.empty((0, len(columns)), np.int64)
+    return np.array([numbers_of(column, count) for column in columns], np.int64).T

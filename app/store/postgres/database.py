@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from psycopg import Cursor
+from psycopg.pq import Format
 from sqlalchemy import URL, event, func, inspect, select
-from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.engine import ExceptionContext, ExecutionContext
 from sqlalchemy.schema import CreateSchema
 
 from app.domain.errors import InvalidInput, Unavailable
@@ -55,6 +57,7 @@ class Postgres(Database):
             url.set(drivername="postgresql+psycopg"), {"prepare_threshold": None, **defaults}
         )
         event.listen(self.engine, "handle_error", _reconnect_if_read_only)
+        event.listen(self.engine, "do_execute", _choose_format)
         self._evictor = Evictor()
         if schema:
             self.schema = sites.check_name(schema)
@@ -101,6 +104,12 @@ class Postgres(Database):
         if getattr(error, "sqlstate", None) == _NOT_PERMITTED and "table slopeone_" in cause:
             return f"{cause}; connect as the role that owns it, or grant that role to this one"
         return cause
+
+
+def _choose_format(cursor: Cursor, _sql: str, _values: object, context: ExecutionContext) -> None:
+    """With the option `binary`, bytes come as they are. As text, they would be spelled in hex."""
+    if context.execution_options.get("binary"):
+        cursor.format = Format.BINARY
 
 
 def _reconnect_if_read_only(context: ExceptionContext) -> None:

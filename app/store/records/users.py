@@ -9,7 +9,7 @@ from app.domain.changes import Changes
 from app.domain.packed_ids import IdPage, PackedIds
 from app.store.kind import Kind, record_table
 from app.store.names import next_key
-from app.store.packing import IDS_PER_PAGE, spaced
+from app.store.packing import IDS_PER_PAGE, numbers_of, select_numbers
 from app.store.session import Page, Session
 
 _table = record_table(
@@ -19,7 +19,8 @@ _table = record_table(
 )
 _in_range = _table.c.key.between(bindparam("first"), bindparam("last"))
 _rows = select(_table.c.key, _table.c.id).where(_in_range).order_by(_table.c.key).subquery()
-_LINES = select(spaced(_rows.c.key), func.aggregate_strings(func.coalesce(_rows.c.id, ""), "\n"))
+_ids = func.aggregate_strings(func.coalesce(_rows.c.id, ""), "\n")
+_LINES = select_numbers(_rows.c.key).add_columns(_ids)
 
 
 def _learn(changes: Changes, pages: Iterable[Page]) -> None:
@@ -33,9 +34,9 @@ def _load(changes: Changes, session: Session) -> None:
 def _pages(session: Session) -> Iterator[IdPage]:
     """The database joins the lines, which is five times as fast as going through JSON."""
     for first in range(0, next_key(session, USERS), IDS_PER_PAGE):
-        keys, text = session.run(_LINES, first=first, last=first + IDS_PER_PAGE - 1).one()
-        if keys:
-            page = IdPage(np.fromstring(keys, np.int32, sep=" "), (text or "").encode())
+        count, keys, text = session.run(_LINES, first=first, last=first + IDS_PER_PAGE - 1).one()
+        if count:
+            page = IdPage(numbers_of(keys, count).astype(np.int32), (text or "").encode())
             # SQL promises no order within an aggregate.
             yield page if (np.diff(page.keys) > 0).all() else IdPage.of(page.pairs())
 
