@@ -1,7 +1,7 @@
 // Forms and their fields, and the service's errors beside the fields that they are about.
 
 import { Failure } from "../api.js";
-import { h, icon } from "../dom.js";
+import { address, h, icon } from "../dom.js";
 import { capitalised } from "../format.js";
 import { button } from "./page.js";
 
@@ -130,4 +130,11 @@ function pointer(text, message) {
   const characters = [...text];
   const [, word, rest] = /^(\S*)(.*)/s.exec(characters.slice(at - 1).join(""));
   return h("code", characters.slice(0, at - 1).join(""), h("mark", word || "\u00a0"), rest);
+}
+
+/** Opens the view for the name that is typed. `tidy` is what to do to the text first. */
+export function opener(view, { label, placeholder = label, verb, tidy = (text) => text }) {
+  const input = h("input", { "aria-label": label, placeholder, required: true });
+  const open = () => (location.hash = address(view, tidy(input.value)));
+  return form(open, h("div.inline", input, h("button.button.primary", verb)));
 }

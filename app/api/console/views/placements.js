@@ -5,7 +5,7 @@ import { address, fill, h } from "../dom.js";
 import { curlButton } from "../parts/curl.js";
 import { confirmation, leaveFor } from "../parts/dialog.js";
 import { editor, readRecord } from "../parts/editor.js";
-import { form } from "../parts/form.js";
+import { opener } from "../parts/form.js";
 import * as page from "../parts/page.js";
 import { draftExperiment, runningExperiment } from "./placements/experiment.js";
 import { parameterFields } from "./placements/parameters.js";
@@ -34,8 +34,7 @@ async function overview() {
     ),
     page.link("results", name, "Results"),
   ];
-  const input = h("input", { "aria-label": "Name", placeholder: "e.g. home", required: true });
-  const open = () => (location.hash = address("placements", input.value.trim()));
+  const tidy = (name) => name.trim();
   return [
     page.heading(
       "Placements",
@@ -47,7 +46,7 @@ async function overview() {
       page.card(
         "New placement",
         null,
-        form(open, h("div.inline", input, h("button.button.primary", "Create"))),
+        opener("placements", { label: "Name", placeholder: "e.g. home", verb: "Create", tidy }),
         h("small.quiet", "Your app then adds placement=NAME to any list that it asks for."),
       ),
       page.card(

@@ -5,7 +5,7 @@ import { address, h } from "../dom.js";
 import { algorithmName, capitalised, counted, whole } from "../format.js";
 import { curlButton } from "../parts/curl.js";
 import { confirmation, leaveFor } from "../parts/dialog.js";
-import { form, select } from "../parts/form.js";
+import { opener, select } from "../parts/form.js";
 import { loadList, rankedList, whyEmpty } from "../parts/list.js";
 import { loader } from "../parts/loading.js";
 import * as page from "../parts/page.js";
@@ -26,9 +26,6 @@ export const userView = (id) => (id === null ? chooser() : profile(id));
 async function chooser() {
   const busiest = get(["users"], { limit: 15 });
   const { items } = await send(busiest);
-  const label = "User id";
-  const input = h("input", { "aria-label": label, placeholder: label, required: true });
-  const open = () => (location.hash = address("user", input.value));
   const { hasRatings, hasEvents } = service;
   const columns = ["User", hasRatings && "Ratings", hasEvents && "Events"];
   const row = ({ user_id, count, events }) => [
@@ -48,7 +45,7 @@ async function chooser() {
       page.card(
         "Look up a user",
         null,
-        form(open, h("div.inline", input, h("button.button.primary", "Open"))),
+        opener("user", { label: "User id", verb: "Open" }),
         h("small.quiet", hint),
       ),
       page.card(
