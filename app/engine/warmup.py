@@ -1,7 +1,7 @@
 """Steps on a tiny site that between them call every kernel, which loads or compiles it.
 
-Several processes share the steps out, so each stands alone and can be run again. The longest of a
-stage comes first.
+Several processes share the steps out, so each stands alone and can be run again. After the very
+first, the longest of a stage comes first.
 """
 
 from collections.abc import Callable
@@ -71,13 +71,17 @@ def _with_events(model: Model) -> Model:
     return model.after(replace(changes, events=_EVENTS[-4:-3]))
 
 
+def _fit_ratings() -> None:
+    ratings = Ratings.build(_ROWS)
+    ValidationSplit.choose(ratings, DEFAULT_SCALE, newest(ratings, len(_ROWS))).remaining()
+    _refreshed(_loaded())
+
+
 def _list_before_a_fit() -> None:
     recommend(_loaded(), ListQuery(user_id=_LAST_USER))
 
 
 def _list_by_ratings() -> None:
-    ratings = Ratings.build(_ROWS)
-    ValidationSplit.choose(ratings, DEFAULT_SCALE, newest(ratings, len(_ROWS))).remaining()
     model = _refreshed(_loaded())
     recommend(model, ListQuery(user_id=_LAST_USER))
     recommend(model, _ruled())
@@ -159,6 +163,7 @@ def _use_formula(name: str, cell_bytes: int) -> None:
 STAGES: tuple[tuple[Callable[[], None], ...], ...] = (
     # All that loads and writes need, and the default lists of a site that has only ratings.
     (
+        _fit_ratings,  # The site is loaded and fitted while the others compile.
         _list_before_a_fit,
         _list_by_ratings,
         _change_events,

@@ -130,6 +130,8 @@ class Upkeep:
         memory.give_back()
 
     def _is_due(self, model: Model) -> bool:
+        if not compiling.can_list(model):  # The compiler needs every core.
+            return False
         is_unshared = self._sharing.lacks_fit and not self._worker.unpublished
         return self.refresh_pace.rested and (is_unshared or is_outdated(model, REFRESH_SECONDS))
 

@@ -58,14 +58,14 @@ def last(x):
 STAGES = ((lambda: first(1), lambda: second(1)), (lambda: last(1),))
 stages_needed = None
 """
-# As if helpers were at work on each stage but the first, until a file with its number is there.
+# As if helpers were at work on each step but the first, until a file names its stage.
 HELD_UP = """
 import os, time
 from app.cli import main
 from app.service import compiling
 
-def wait_for(helpers, stage):
-    while stage and not os.path.exists(os.path.join({folder!r}, str(stage))):
+def wait_for(helpers, stage, place):
+    while (stage or place) and not os.path.exists(os.path.join({folder!r}, str(stage))):
         time.sleep(0.05)
 
 compiling.is_stored, compiling.Helpers.wait_for = lambda file: False, wait_for
@@ -146,6 +146,10 @@ def test_the_default_works_first_and_the_rest_is_told_to_come_back(sqlite_url, t
     later = ["/users/b/recommendations?algorithm=slope_one&k=1", "/items/1/similar"]
     with closing(Process(sqlite_url, tmp_path / "log", command=command)) as server:
         api = server.client
+        eventually(lambda: server.events("loaded"), 120)
+        check_refused(api, "/ready")
+
+        (tmp_path / "0").touch()
         assert eventually(readiness, 120)["compiling"]
         # Few enough that each write brings its own fit.
         for some in (pairs[:9], pairs[:900]):

@@ -32,19 +32,18 @@ def begin() -> None:
     _run()
 
 
+def compile_first_step() -> None:
+    """What loading needs. The rest follows in the background, unless the cache has it all."""
+    _run().wait_until(_run().loadable)
+
+
 def compile_first_stage() -> None:
-    """The rest follows in the background, unless the cache has it all."""
-    run = _run()
-    run.wanted.set()
-    wait([run.usable, run.finished], return_when="FIRST_COMPLETED")
-    if run.finished.done():
-        run.finished.result()
-    run.helpers.give_way()
+    _run().wait_until(_run().usable)
+    _run().helpers.give_way()
 
 
 def compile_everything() -> None:
-    _run().wanted.set()
-    _run().finished.result()
+    _run().wait_until(_run().finished)
 
 
 def is_compiling() -> bool:
@@ -63,15 +62,22 @@ def never_wait() -> None:
 
 class _Run:
     def __init__(self) -> None:
-        self.usable, self.finished, self.helpers = Future[None](), Future[None](), Helpers()
-        # The one under way, counted from 0, and so also how many are done.
-        self.stage = 0
+        self.loadable, self.usable, self.finished = (Future[None]() for _ in range(3))
+        self.helpers = Helpers()
+        # The one under way, counted from 0, and so also how many are done. Likewise its step.
+        self.stage = self._place = 0
         # Set once someone waits for a kernel. Until then, only the helpers work.
         self.wanted = threading.Event()
         self._loaded = set[Path]()
         self._thread = threading.Thread(target=self._work, name="compiler", daemon=True)
         Kernel.guard = self._guard
         self._thread.start()
+
+    def wait_until(self, reached: Future[None]) -> None:
+        self.wanted.set()
+        wait([reached, self.finished], return_when="FIRST_COMPLETED")
+        if self.finished.done():
+            self.finished.result()
 
     def _work(self) -> None:
         try:
@@ -80,7 +86,7 @@ class _Run:
                 stack.enter_context(closing(self.helpers))
                 stack.enter_context(seldom_collecting())
                 for self.stage, steps in enumerate(STAGES):
-                    for step in steps:
+                    for self._place, step in enumerate(steps):
                         step()
         except Exception as error:
             self.finished.set_exception(error)
@@ -102,10 +108,12 @@ class _Run:
                 pass
         else:
             if not is_stored(file):
+                if (self.stage or self._place) and not self.loadable.done():
+                    self.loadable.set_result(None)
                 if self.stage and not self.usable.done():
                     self.usable.set_result(None)
                 # What they leave undone is then compiled here.
-                self.helpers.wait_for(self.stage)
+                self.helpers.wait_for(self.stage, self._place)
             self.wanted.wait()
         yield
         self._loaded.add(file)

@@ -61,19 +61,21 @@ class Locks:
             return True
 
 
-def run_steps(steps: Sequence[Callable[[], object]], locks: Locks) -> None:
-    """Always the first that can go on."""
-    held_up: dict[Callable[[], object], Path | None] = dict.fromkeys(steps)
+def run_steps(steps: Sequence[Callable[[], object]], locks: Locks) -> Iterator[int]:
+    """Always the first that can go on. Gives the place of each when it is through."""
+    held_up: dict[int, Path | None] = dict.fromkeys(range(len(steps)))
     while held_up:
-        free = (step for step, file in held_up.items() if not (file and locks.is_taken(file)))
-        if (step := next(free, None)) is None:
+        free = (place for place, file in held_up.items() if not (file and locks.is_taken(file)))
+        if (place := next(free, None)) is None:
             time.sleep(POLL_SECONDS)
             continue
         try:
-            step()
-            del held_up[step]
+            steps[place]()
         except Taken as taken:
-            held_up[step] = taken.file
+            held_up[place] = taken.file
+        else:
+            del held_up[place]
+            yield place
 
 
 def _end_with_parent() -> None:
@@ -87,8 +89,8 @@ def main(locks: Locks, reports: int) -> None:
     Kernel.guard = locks.holding
     with seldom_collecting():
         for stage, steps in enumerate(STAGES):
-            run_steps(steps, locks)
-            os.write(reports, bytes([stage]))
+            for place in run_steps(steps, locks):
+                os.write(reports, bytes([stage, place]))
 
 
 if __name__ == "__main__":

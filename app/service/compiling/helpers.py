@@ -40,14 +40,14 @@ class Helpers:
     def __init__(self) -> None:
         self._processes: list[subprocess.Popen[bytes]] = []
         self._reports: IO[bytes] | None = None
-        self._stored = -1
+        self._done = set[bytes]()
         self._open = ExitStack()
 
-    def wait_for(self, stage: int) -> None:
-        """Until the stage's kernels are in the cache, or no helper is left to put them there."""
+    def wait_for(self, stage: int, place: int) -> None:
+        """Until that step's kernels are in the cache, or no helper is left to put them there."""
         self._reports = self._reports or self._start()
-        while self._stored < stage and (report := self._reports.read(1)):
-            self._stored = max(self._stored, report[0])
+        while bytes([stage, place]) not in self._done and (report := self._reports.read(2)):
+            self._done.add(report)
 
     def give_way(self) -> None:
         for process in self._processes:
