@@ -25,7 +25,6 @@ from app.service.site import Site
 
 # Longer than a wrong address takes to fail. A wait for a lock has to show in the log.
 SILENT_SECONDS = 5
-COMPILER = "the kernels to compile, which can take a minute"
 
 
 def create_app(make_site: Callable[[], Site], start: Start, **options: Any) -> FastAPI:
@@ -37,9 +36,11 @@ def create_app(make_site: Callable[[], Site], start: Start, **options: Any) -> F
         state = await start.step("the database to open and migrate", lambda: Running(make_site()))
         logs.release()
         compiling.never_wait()
-        await start.step(COMPILER, compiling.compile_first_step)
+        await start.step(
+            "the kernels to compile, which can take a minute", compiling.compile_first_step
+        )
         async with runtime.running(state.site):
-            await start.step(COMPILER, compiling.compile_first_stage)
+            await start.step("more kernels to compile, for lists", compiling.compile_first_stage)
             if KernelCache.problem:
                 logs.event(logging.WARNING, "kernels not saved", problem=KernelCache.problem)
             app.state.running = state

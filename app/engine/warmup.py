@@ -71,10 +71,12 @@ def _with_events(model: Model) -> Model:
     return model.after(replace(changes, events=_EVENTS[-4:-3]))
 
 
-def _fit_ratings() -> None:
+def _load_ratings() -> None:
     ratings = Ratings.build(_ROWS)
     ValidationSplit.choose(ratings, DEFAULT_SCALE, newest(ratings, len(_ROWS))).remaining()
     _refreshed(_loaded())
+    # For writing a snapshot, and for catching up from one.
+    next(_loaded().after(replace(_NOTHING, ratings=_ROWS[-3:-2])).ratings.chunks())
 
 
 def _list_before_a_fit() -> None:
@@ -97,10 +99,6 @@ def _list_by_text() -> None:
     model = _refreshed(_loaded("all"))
     recommend(model, ListQuery(user_id=_LAST_USER))
     recommend(model, ListQuery(user_id=_LAST_USER, candidates=["1"], category=["all"]))
-
-
-def _change_ratings() -> None:
-    _loaded().after(replace(_NOTHING, ratings=_ROWS[-3:-2]))
 
 
 def _change_events() -> None:
@@ -163,13 +161,12 @@ def _use_formula(name: str, cell_bytes: int) -> None:
 STAGES: tuple[tuple[Callable[[], None], ...], ...] = (
     # All that loads and writes need, and the default lists of a site that has only ratings.
     (
-        _fit_ratings,  # The site is loaded and fitted while the others compile.
+        _load_ratings,  # They are loaded and fitted while the others compile.
         _list_before_a_fit,
         _list_by_ratings,
         _change_events,
         _read_text,
         _fit_everything,
-        _change_ratings,
         _filter_before_a_fit,
     ),
     # The default lists of any site.

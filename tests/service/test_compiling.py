@@ -146,7 +146,7 @@ def test_the_default_works_first_and_the_rest_is_told_to_come_back(sqlite_url, t
     later = ["/users/b/recommendations?algorithm=slope_one&k=1", "/items/1/similar"]
     with closing(Process(sqlite_url, tmp_path / "log", command=command)) as server:
         api = server.client
-        eventually(lambda: server.events("loaded"), 120)
+        eventually(lambda: '"loaded"' in server.log.read_text(), 120)
         check_refused(api, "/ready")
 
         (tmp_path / "0").touch()

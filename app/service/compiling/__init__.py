@@ -33,7 +33,7 @@ def begin() -> None:
 
 
 def compile_first_step() -> None:
-    """What loading needs. The rest follows in the background, unless the cache has it all."""
+    """Enough to load ratings. The rest follows in the background, unless the cache has it all."""
     _run().wait_until(_run().loadable)
 
 
