@@ -90,3 +90,8 @@ class Client(httpx.Client):
 
 def ids(entries):
     return [entry["item_id"] for entry in entries]
+
+
+def for_guest(api, ratings, **body):
+    given = [{"item_id": item, "rating": value} for item, value in ratings.items()]
+    return api.ok("POST", "/recommendations", {"ratings": given, **body})["items"]
