@@ -155,7 +155,7 @@ def everyone(folder):
     lenskit, implicit = stage.ask_peer("batch", exported, str(cpu_count()))
     settings = Settings(database_url=url, cache_dir=folder / "snapshots")
     with closing(connect(settings)) as database:
-        model = bulk_lists.fitted(bulk_lists.load(database, settings), database, settings)
+        model = bulk_lists.fitted(bulk_lists.load(database, settings), database)
     warm_up()
     with (folder / "lists.csv").open("wb") as out:
         ours = seconds(bulk_lists.write, model, ListQuery(), None, (out, "csv"), unwatched)
