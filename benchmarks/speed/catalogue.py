@@ -154,11 +154,11 @@ def everyone(folder):
     exported = stage.export_for_peers(data.rows, folder)
     lenskit, implicit = stage.ask_peer("batch", exported, str(cpu_count()))
     settings = Settings(database_url=url, cache_dir=folder / "snapshots")
-    with closing(connect(settings)) as database:
+    with closing(connect(settings)) as database, (folder / "lists.csv").open("wb") as out:
         model = bulk_lists.fitted(bulk_lists.load(database, settings), database)
-    warm_up()
-    with (folder / "lists.csv").open("wb") as out:
-        ours = seconds(bulk_lists.write, model, ListQuery(), None, (out, "csv"), unwatched)
+        warm_up()
+        asked = database, model, ListQuery(), None, (out, "csv"), unwatched
+        ours = seconds(bulk_lists.write, *asked)
     show(f"top 10 for all {len(data.user_ids):,} users of ml-1m, as a file", ours, "s")
     show("  LensKit's batch runner with EASE, in memory", lenskit, "s")
     show("    LensKit / ours", lenskit / ours, "×", at_least=2)
