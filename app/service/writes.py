@@ -10,6 +10,7 @@ from app.domain.errors import InvalidInput, TooLarge
 from app.domain.events import Event, check_room_for_types
 from app.domain.items import ItemUpdate
 from app.domain.tags import check_match, item_tag, placement_tag
+from app.engine.data.events import Events
 from app.service.site import Site
 from app.store import removal
 from app.store.recording import Recorded
@@ -34,12 +35,16 @@ async def delete_rating(
 async def record(
     site: Site, events: Sequence[Event], list_ids: Mapping[Event, object] | None = None
 ) -> tuple[Recorded, int]:
-    known = (await site.model()).events
+    # No model is held while it waits: the writer would have to copy what that version shares.
+    _check_types((await site.model()).events, events)
+    return await site.writer.record(events, list_ids)
+
+
+def _check_types(known: Events, events: Sequence[Event]) -> None:
+    """To say no, the store would have to read every event while other writes wait."""
     if not set(known.type_names).issuperset(event[2] for event in events):
-        # To say no, the store would have to read every event while other writes wait.
         in_use = list(compress(known.type_names, known.type_counts))
         check_room_for_types(in_use, (event[2] for event in events))
-    return await site.writer.record(events, list_ids)
 
 
 async def forget_events(site: Site, user_id: str, item_id: str | None) -> tuple[bool, int]:

@@ -1,10 +1,14 @@
 """What writes check inside their transaction, and what their answers admit."""
 
+import gc
+import inspect
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import event as hooks
 
+from tests.support.client import event
 from tests.support.serving import run_command
 
 
@@ -91,3 +95,20 @@ def test_the_command_needs_force_for_its_flag_and_not_for_its_settings(sqlite_ur
     assert "--force" in load("--scale", 0, 10, rating_min=0).stderr
     assert "The scale is now 0 to 10" in load("--scale", 0, 10, "--force").stdout
     assert "The scale is now 0 to 5" in load(rating_max=5).stdout
+
+
+def test_a_write_that_waits_holds_no_version_of_the_model(sqlite_api):
+    """With a few versions held, each commit would copy the arrays of all users."""
+    site, holders = sqlite_api.service, []
+
+    @hooks.listens_for(site.database.engine, "before_cursor_execute")
+    def note(connection, cursor, statement, *rest):
+        if statement.startswith("INSERT OR ROLLBACK INTO slopeone_"):
+            model = site.worker.model
+            referrers = gc.get_referrers(model, model.events, model.ratings)
+            holders.append([one.__name__ for one in referrers if inspect.iscoroutine(one)])
+
+    sqlite_api.record([event("ann", "X")])
+    sqlite_api.rate("ann: X3")
+    assert holders
+    assert not any(holders)
