@@ -74,9 +74,9 @@ def _with_events(model: Model) -> Model:
 def _load_ratings() -> None:
     ratings = Ratings.build(_ROWS)
     ValidationSplit.choose(ratings, DEFAULT_SCALE, newest(ratings, len(_ROWS))).remaining()
-    _refreshed(_loaded())
+    model = _refreshed(_loaded())
     # For writing a snapshot, and for catching up from one.
-    next(_loaded().after(replace(_NOTHING, ratings=_ROWS[-3:-2])).ratings.chunks())
+    next(model.after(replace(_NOTHING, ratings=_ROWS[-3:-2])).ratings.chunks())
 
 
 def _list_before_a_fit() -> None:

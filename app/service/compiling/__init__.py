@@ -5,11 +5,12 @@ a request is refused, and background work waits until its kernel is there.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from app.domain.errors import Unavailable
 from app.engine.compiled import Kernel
@@ -19,7 +20,7 @@ from app.engine.warmup import STAGES, stages_needed
 from app.service.compiling.collector import seldom_collecting
 from app.service.compiling.helpers import Helpers
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.05
 
 _this_thread = threading.local()
 
@@ -34,16 +35,16 @@ def begin() -> None:
 
 def compile_first_step() -> None:
     """Enough to load ratings. The rest follows in the background, unless the cache has it all."""
-    _run().wait_until(_run().loadable)
+    _run().wait_until(_Step(0, 1))
 
 
 def compile_first_stage() -> None:
-    _run().wait_until(_run().usable)
+    _run().wait_until(_Step(1, 0))
     _run().helpers.give_way()
 
 
 def compile_everything() -> None:
-    _run().wait_until(_run().finished)
+    _run().wait_until(_Step(len(STAGES), 0))
 
 
 def is_compiling() -> bool:
@@ -52,7 +53,7 @@ def is_compiling() -> bool:
 
 def can_list(model: Model) -> bool:
     """Whether its default lists have their kernels."""
-    return not is_compiling() or _run().stage >= stages_needed(model)
+    return not is_compiling() or _run().step.stage >= stages_needed(model)
 
 
 def never_wait() -> None:
@@ -60,24 +61,34 @@ def never_wait() -> None:
     _this_thread.answers_requests = True
 
 
+class _Step(NamedTuple):
+    """Counted from 0, so `stage` is also how many are done."""
+
+    stage: int
+    place: int
+
+
 class _Run:
     def __init__(self) -> None:
-        self.loadable, self.usable, self.finished = (Future[None]() for _ in range(3))
-        self.helpers = Helpers()
-        # The one under way, counted from 0, and so also how many are done. Likewise its step.
-        self.stage = self._place = 0
+        self.helpers, self.step = Helpers(), _Step(0, 0)
+        self._finished, self._cache_lacked_one = Future[None](), False
         # Set once someone waits for a kernel. Until then, only the helpers work.
-        self.wanted = threading.Event()
+        self._wanted = threading.Event()
         self._loaded = set[Path]()
         self._thread = threading.Thread(target=self._work, name="compiler", daemon=True)
         Kernel.guard = self._guard
         self._thread.start()
 
-    def wait_until(self, reached: Future[None]) -> None:
-        self.wanted.set()
-        wait([reached, self.finished], return_when="FIRST_COMPLETED")
-        if self.finished.done():
-            self.finished.result()
+    def wait_until(self, step: _Step) -> None:
+        """Until it is under way. A full cache is read to the end, which takes a moment."""
+        self._wait(lambda: self._cache_lacked_one and self.step >= step)
+        if self._finished.done():
+            self._finished.result()
+
+    def _wait(self, is_there: Callable[[], bool]) -> None:
+        self._wanted.set()
+        while not is_there() and not wait([self._finished], POLL_SECONDS).done:
+            pass
 
     def _work(self) -> None:
         try:
@@ -85,13 +96,14 @@ class _Run:
                 stack.callback(setattr, Kernel, "guard", _UNGUARDED)
                 stack.enter_context(closing(self.helpers))
                 stack.enter_context(seldom_collecting())
-                for self.stage, steps in enumerate(STAGES):
-                    for self._place, step in enumerate(steps):
+                for stage, steps in enumerate(STAGES):
+                    for place, step in enumerate(steps):
+                        self.step = _Step(stage, place)
                         step()
         except Exception as error:
-            self.finished.set_exception(error)
+            self._finished.set_exception(error)
         else:
-            self.finished.set_result(None)
+            self._finished.set_result(None)
 
     @contextmanager
     def _guard(self, file: Path, for_a_kernel: bool) -> Iterator[None]:
@@ -103,18 +115,13 @@ class _Run:
                     "this needs a kernel that is still being compiled, as it is for a minute or so "
                     "after the first start; try again"
                 )
-            self.wanted.set()
-            while file not in self._loaded and not wait([self.finished], POLL_SECONDS).done:
-                pass
+            self._wait(lambda: file in self._loaded)
         else:
             if not is_stored(file):
-                if (self.stage or self._place) and not self.loadable.done():
-                    self.loadable.set_result(None)
-                if self.stage and not self.usable.done():
-                    self.usable.set_result(None)
+                self._cache_lacked_one = True
                 # What they leave undone is then compiled here.
-                self.helpers.wait_for(self.stage, self._place)
-            self.wanted.wait()
+                self.helpers.wait_for(*self.step)
+            self._wanted.wait()
         yield
         self._loaded.add(file)
 
