@@ -6,6 +6,18 @@ from tests.support.client import for_guest, ids
 from tests.support.data import DATA, needs_data, ratings_file
 from tests.support.serving import serving
 
+CHECKS = []
+
+
+def check(*cases):
+    """Has the one test below call it, with the arguments of each case."""
+
+    def register(function):
+        CHECKS.extend((function, case) for case in cases or [()])
+        return function
+
+    return register
+
 
 @pytest.fixture
 def films(tmp_path):
@@ -20,6 +32,7 @@ def films(tmp_path):
         yield api
 
 
+@check(({"4896": 1}, ["5816", "8368", "40815"]), ({"4993": 2, "5952": 2}, ["7153"]))
 def a_dislike_does_not_pull_in_the_sequels(films, disliked, sequels):
     newcomer = ids(for_guest(films, {}, k=1_000))
     listed = for_guest(films, disliked, k=1_000, explain=True)
@@ -31,6 +44,7 @@ def a_dislike_does_not_pull_in_the_sequels(films, disliked, sequels):
     assert set(sequels) & set(ids(for_guest(films, dict.fromkeys(disliked, 5))))
 
 
+@check(["25"], ["1"], ["414"])
 def a_reason_is_a_liked_item_among_the_listed_items_near_neighbours(films, user):
     listed = films.recommend(user, explain=True)
     assert any(entry["because"] for entry in listed)
@@ -40,11 +54,13 @@ def a_reason_is_a_liked_item_among_the_listed_items_near_neighbours(films, user)
         assert all(reason["rating"] >= 4 for reason in entry["because"])
 
 
+@check()
 def a_guest_who_likes_only_an_item_like_no_other_gets_a_newcomers_list(films):
     films.ok("PUT", "/items/unrated", {"title": "Zxqv"})
     assert ids(for_guest(films, {"unrated": 5})) == ids(for_guest(films, {}))
 
 
+@check()
 def a_childs_page_has_childrens_films(films):
     similar = ids(films.ok("GET", "/items/1/similar")["items"])
     genres = [set(films.ok("GET", f"/items/{item}")["categories"]) for item in similar]
@@ -52,6 +68,7 @@ def a_childs_page_has_childrens_films(films):
     assert not set().union(*genres) & {"Horror", "Thriller", "Crime"}
 
 
+@check()
 def a_new_sequel_is_on_its_prequels_page_and_in_a_fans_list_at_once(films):
     genres = films.ok("GET", "/items/1")["categories"]
     films.ok("PUT", "/items/sequel", {"title": "Toy Story 4", "categories": genres})
@@ -64,6 +81,7 @@ def a_new_sequel_is_on_its_prequels_page_and_in_a_fans_list_at_once(films):
     films.ok("DELETE", "/items/sequel")
 
 
+@check()
 def one_persons_likes_lead_nobody_elses_list(films):
     junk = [f"junk{n}" for n in range(3)]
     films.rate([{"user_id": "spam", "item_id": item, "rating": 5} for item in junk])
@@ -75,17 +93,6 @@ def one_persons_likes_lead_nobody_elses_list(films):
 @needs_data
 def test_lists_of_films(films, subtests):
     """As one test, because each worker that had a case would fit the site again."""
-    cases = [
-        (a_dislike_does_not_pull_in_the_sequels, {"4896": 1}, ["5816", "8368", "40815"]),
-        (a_dislike_does_not_pull_in_the_sequels, {"4993": 2, "5952": 2}, ["7153"]),
-        (a_reason_is_a_liked_item_among_the_listed_items_near_neighbours, "25"),
-        (a_reason_is_a_liked_item_among_the_listed_items_near_neighbours, "1"),
-        (a_reason_is_a_liked_item_among_the_listed_items_near_neighbours, "414"),
-        (a_guest_who_likes_only_an_item_like_no_other_gets_a_newcomers_list,),
-        (a_childs_page_has_childrens_films,),
-        (a_new_sequel_is_on_its_prequels_page_and_in_a_fans_list_at_once,),
-        (one_persons_likes_lead_nobody_elses_list,),
-    ]
-    for check, *arguments in cases:
-        with subtests.test(f"{check.__name__} {arguments}"):
-            check(films, *arguments)
+    for function, arguments in CHECKS:
+        with subtests.test(f"{function.__name__} {arguments}"):
+            function(films, *arguments)
