@@ -1,12 +1,12 @@
 """Steps on a tiny site that between them call every kernel, which loads or compiles it.
 
-Several processes share the steps out, so each stands alone and can be run again. After the very
-first, the longest of a stage comes first.
+`service/compiling` shares the steps out among processes, so each stands alone and can be run again.
+After the very first, the longest of a stage comes first.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -38,14 +38,6 @@ _EVENTS = EventRows.of(_ROWS.users, _ROWS.items, _ROWS.users % 2, _ROWS.times, _
 _NOTHING = Changes(LogPosition(0, 0), DEFAULT_SCALE)
 # Who has yet to rate a few items.
 _LAST_USER = str(_SIZE - 1)
-
-
-@cache
-def warm_up() -> None:
-    """All in this thread. `service/compiling` does the same on every core."""
-    for steps in STAGES:
-        for step in steps:
-            step()
 
 
 def _records(*categories: str) -> dict[int, ItemRecord]:

@@ -19,8 +19,8 @@ from joblib import cpu_count
 
 from app.domain.progress import unwatched
 from app.engine.query import ListQuery
-from app.engine.warmup import warm_up
 from app.service import bulk_lists
+from app.service.compiling import compile_everything
 from app.service.startup import connect
 from app.settings import Settings
 from benchmarks.speed import generate, load, stage
@@ -156,7 +156,7 @@ def everyone(folder):
     settings = Settings(database_url=url, cache_dir=folder / "snapshots")
     with closing(connect(settings)) as database, (folder / "lists.csv").open("wb") as out:
         model = bulk_lists.fitted(bulk_lists.load(database, settings), database)
-        warm_up()
+        compile_everything()
         asked = database, model, ListQuery(), None, (out, "csv"), unwatched
         ours = seconds(bulk_lists.write, *asked)
     show(f"top 10 for all {len(data.user_ids):,} users of ml-1m, as a file", ours, "s")

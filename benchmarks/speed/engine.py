@@ -17,7 +17,7 @@ from app.engine.pipeline import recommend
 from app.engine.query import ListQuery
 from app.engine.rating import FORMULAS
 from app.engine.rating.tables import Tables
-from app.engine.warmup import warm_up
+from app.service.compiling import compile_everything
 from benchmarks.speed import stage
 from benchmarks.speed.report import mean_milliseconds, seconds, show
 from tests.support.data import ratings_file
@@ -87,7 +87,7 @@ def agreement(folder):
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    warm_up()
+    compile_everything()
     with stage.scratch() as scratch:
         speed(scratch)
         agreement(scratch)

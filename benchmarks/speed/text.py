@@ -17,8 +17,8 @@ from app.domain.items import ItemRecord, ItemUpdate
 from app.engine.fitting import refresh
 from app.engine.pipeline import recommend
 from app.engine.query import ListQuery
-from app.engine.warmup import warm_up
 from app.service import memory
+from app.service.compiling import compile_everything
 from benchmarks.speed import engine, generate, stage
 from benchmarks.speed.catalogue import ITEMS, RATINGS, write_catalogue
 from benchmarks.speed.report import mean_milliseconds, p99, seconds, show
@@ -96,6 +96,6 @@ def measure(folder):
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    warm_up()
+    compile_everything()
     with stage.scratch() as scratch:
         measure(scratch)

@@ -15,7 +15,7 @@ from app.engine.fitting import refresh
 from app.engine.pipeline import entries
 from app.engine.ranking import contest
 from app.engine.ranking.validation import ValidationSplit
-from app.engine.warmup import warm_up
+from app.service.compiling import compile_everything
 from tests.engine.sites import (
     LOVE,
     SCALE,
@@ -158,7 +158,7 @@ def test_nothing_compiles_after_the_warm_up():
         for value in vars(module).values()
         if isinstance(value, Dispatcher) and value.__module__ == name
     ]
-    warm_up()
+    compile_everything()
     compiled = [list(kernel.signatures) for kernel in kernels]
     for rows in (serials(users=120), tastes(users=300), RatingRows.from_table([(0, 0, LOVE, 1)])):
         site = Site.of(rows).after((0, 0, LOVE, 5), (1, 0, LOVE, NO_TIME)).after((2, 1, LOVE, 9))
