@@ -94,10 +94,11 @@ async def site_traffic(site: Site, days: int) -> SiteTraffic:
 async def placement_results(
     site: Site, name: str, number: int | None, goal: str | None, days: int
 ) -> Results:
-    model, counted = await site.model(), goal or ANY_GOAL
+    counted = goal or ANY_GOAL
     found = await _read(
         site, lambda: placement_counts(site.database, name, number, counted, _first_of(days))
     )
+    model = await site.model()
     if found is None:
         raise NotFound(f"there is no such placement{did_you_mean(name, model.placements)}")
     results: Results = {

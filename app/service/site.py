@@ -61,6 +61,7 @@ class Site:
         model = self.worker.model
         if model is None or (min_position or 0) > model.mark.position:
             late = f"position {min_position} is not applied yet" if model else "still loading"
+            del model  # The writer would have to copy what that version shares.
             await self.catch_up(POSITION_WAIT_SECONDS, f"{late}; try again")
             model = self.worker.newest
         return model
