@@ -104,6 +104,12 @@ def test_shopifys_sku_of_digits_loses_its_apostrophe_and_a_description_its_style
     assert (small.item_id, small.description) == ("0012", "Warm & soft")
 
 
+def test_shopifys_orders_call_a_sku_of_digits_as_its_products_do():
+    content = "Name,Email,Lineitem quantity,Lineitem sku\n#1,7,1,'0012\n#1,7,1,'Til\n"
+    assert sorted(events(content, event_type="purchase").item_ids) == ["'Til", "0012"]
+    assert events("user,item,type\n7,'0012,view\n").item_ids == ["'0012"]
+
+
 def test_woocommerces_stock_below_zero_is_a_number():
     rows = catalogue("ID,Name,Stock\n1,Cap,'-2\n2,Mug,5\n3,Hat,0\n", attributes="stock").rows
     assert [row.attributes["stock"] for row in rows] == [-2, 5, 0]

@@ -94,7 +94,7 @@ def test_the_encoding_may_first_show_far_down_the_file(encoding):
 
 def test_a_line_in_another_encoding_is_a_bad_row():
     content = "Zoë,a,1\n".encode() * 9 + "José,a,2\n".encode("cp1252")
-    assert refusal(ratings, content).startswith("line 10: user 'Jos\\udce9' is not in the encoding")
+    assert refusal(ratings, content).startswith("line 10: user 'Jos\ufffd' is not in the encoding")
 
 
 @pytest.mark.parametrize("form", ["{},{},3\n", '{{"user":"{}","item":"{}","rating":3}}\n'])

@@ -20,7 +20,7 @@ from app.files.guard import TOTAL
 from app.files.header import Kind, is_number, not_plainly
 from app.files.layouts import categories
 from app.files.layouts.attributes import AttributeReader
-from app.files.layouts.cells import TRUTH, IdReader, read_text
+from app.files.layouts.cells import TRUTH, IdReader, read_text, unmarked_sku
 from app.files.layouts.dates import TimeReader
 from app.files.layouts.layout import Layout, ReadOptions
 from app.files.layouts.names import ITEM, THINGS, names, ranked
@@ -32,8 +32,6 @@ _REMEMBERED_CATEGORIES = 10_000
 _FIELDS = attrgetter(*(field.name for field in fields(ItemUpdate)))
 _NUL, _CONTROL = re.compile("\0"), re.compile(f"[{CONTROL_CHARACTERS}]")
 _MARKUP = re.compile(r"(?i)<style[^<>]*>[^<]*|<[^<>]*>")
-# How Shopify keeps a spreadsheet from taking a SKU for a number.
-_MARKED_DIGITS = re.compile(r"'([0-9]+)")
 _YEAR_OR_DATE = re.compile(r"\s*(\d{4}(\.0)?|\d+[-/.]\w+[-/.]\d+)\s*")
 # MovieLens 100K's u.item ends in one 0 or 1 for each of these, after a flag for "unknown".
 _FLAGS = (
@@ -138,8 +136,7 @@ class Catalogue(Layout[list[ItemUpdate]]):
         rows = {}
         for index, line in enumerate(batch.lines):
             row = batch.row(index)
-            if digits := _MARKED_DIGITS.fullmatch(spelling(row["item"])):
-                row["item"] = digits[1]
+            row["item"] = unmarked_sku(row["item"])
             if not row["product"] or row["product"] != self._product.get("product"):
                 rows[line] = self._product = row
             elif row["item"]:

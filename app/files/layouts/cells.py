@@ -12,6 +12,7 @@ from app.files.table import Cell, NotText, Table, shown
 # Most ids are like this, which spares millions of them the other checks.
 _PLAIN_ID = re.compile(rf"[-\w]{{1,{limits.ID_LENGTH}}}", re.ASCII)
 _STRAY_BYTE = re.compile(r"[\ud800-\udfff]")
+_MARKED_DIGITS = re.compile(r"'[0-9]+")
 TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True)
 TRUTH |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False)
 
@@ -47,13 +48,19 @@ class IdReader:
         return self.read(cell) if self._exact else guard.unguarded_id(self.read(cell))
 
 
+def unmarked_sku(cell: Cell) -> Cell:
+    """Shopify writes `'0012`, so that a spreadsheet does not take it for a number."""
+    return cell[1:] if isinstance(cell, str) and _MARKED_DIGITS.fullmatch(cell) else cell
+
+
 def read_text(cell: Cell, role: str, exact: bool) -> str:
     if isinstance(cell, NotText):
         raise BadCell(f"{role} {shown(cell)} is neither text nor a number", "correct it")
     if not cell:
         return ""
     if not cell.isascii() and _STRAY_BYTE.search(cell):
-        cause = f"{role} {shown(cell)} is not in the encoding of the lines above it"
+        legible = shown(_STRAY_BYTE.sub("\N{REPLACEMENT CHARACTER}", cell))
+        cause = f"{role} {legible} is not in the encoding that the file is read in"
         raise BadCell(cause, "save the whole file as UTF-8", "name its encoding with --encoding")
     if exact:
         return cell

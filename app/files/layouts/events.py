@@ -14,7 +14,7 @@ from app.domain.events import AGAINST, NO_EVENTS, TYPE_RULE, EventRows, check_ty
 from app.domain.times import format_time
 from app.files.guard import NO_ID
 from app.files.header import Kind, not_plainly
-from app.files.layouts.cells import IdReader, read_text
+from app.files.layouts.cells import IdReader, read_text, unmarked_sku
 from app.files.layouts.layout import NOTHING, Numbering, ReadOptions
 from app.files.layouts.names import EMAILS, ITEM, KEYS, PEOPLE, names, ranked, times_of
 from app.files.layouts.pairs import Pairs
@@ -110,6 +110,8 @@ class Events(Pairs[EventRows]):
             orders = batch.columns.get("order", [None] * len(rows))
             batch.columns["order"] = [None if _is_unset(cell) else cell for cell in orders]
         cells = batch.columns
+        if plain(columns.name("item")) == "lineitemsku":
+            cells["item"] = list(map(unmarked_sku, cells["item"]))
         if "visitor" in cells and "user" in cells:
             both = zip(cells["user"], cells["visitor"], strict=True)
             cells["user"] = [it if user == "0" or _is_unset(user) else user for user, it in both]
